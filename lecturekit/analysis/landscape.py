@@ -1,7 +1,7 @@
 """The Lagrangian in floats: quick to minimise for any multipliers, with no SymPy in the loop."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,14 +24,10 @@ STRIDES = np.array([0, 1, 0.5, 0.25, 0.1, 0.01])
 @lru_cache(maxsize=256)
 def compile_all(exprs: Vector, variables: Vector) -> Callable[[Any], Array]:
     """A function from points (one to a column) to values (one row for each expression)."""
-    functions = {
-        "Max": lambda *parts: reduce(np.maximum, parts),
-        "Min": lambda *parts: reduce(np.minimum, parts),
-    }
     floats = [
         e.xreplace({r: sp.Float(r) for r in e.atoms(sp.Integer) if abs(r) > 2**53}) for e in exprs
     ]
-    compiled = sp.lambdify(variables, floats, [functions, "numpy"], dummify=True, docstring_limit=0)
+    compiled = sp.lambdify(variables, floats, [np], dummify=True, docstring_limit=0)
 
     def evaluate(points: Any) -> Array:
         points = np.asarray(points, dtype=float)

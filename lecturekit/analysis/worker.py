@@ -6,6 +6,7 @@ subprocess, so it behaves the same in a notebook, in a script with no main guard
 
 import atexit
 import contextlib
+import gc
 import inspect
 import os
 import pickle
@@ -17,7 +18,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 BUDGET = 10.0  # seconds of processor time, so that a busy machine gives the same answers
 PATIENCE = 6  # how many times the budget to wait by the clock
@@ -33,16 +34,8 @@ class Outcome(NamedTuple):
     trouble: str | None
 
 
-def _messages(stream: IO[bytes], deliver: Callable[[Any], None]) -> None:
-    """Pass on each message until the other end closes. A message is bytes, so reading is safe."""
-    try:
-        while True:
-            deliver(pickle.load(stream))
-    except (EOFError, OSError, pickle.UnpicklingError):
-        stream.close()
-
-
 def _send(stream: Any, message: Any) -> None:
+    """A message travels as bytes, so one that cannot be rebuilt does not spoil the stream."""
     pickle.dump(pickle.dumps(message), stream)
     stream.flush()
 
@@ -63,7 +56,9 @@ class _Worker:
 
     def _listen(self) -> None:
         assert self.process.stdout
-        _messages(self.process.stdout, self.replies.put)
+        with self.process.stdout as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self.replies.put(pickle.load(pipe))
         self.replies.put(None)
 
     def reply(self, deadline: float) -> tuple[str, Any]:
@@ -113,11 +108,11 @@ def _timed(job: Callable[..., Any], arguments: tuple, seconds: float) -> tuple[O
     if worker.owner != os.getpid() or worker.process.poll() is not None:
         worker.stop()
         worker = _Worker()
-    result, kind = None, "result"
+    result, kind = None, "working"
     try:
         _send(worker.process.stdin, (job, arguments, seconds))
         deadline = time.monotonic() + PATIENCE * seconds + 10
-        while kind == "result":
+        while kind in ("working", "result"):
             kind, content = worker.reply(deadline)
             if kind == "result":
                 result = content
@@ -133,38 +128,40 @@ def _timed(job: Callable[..., Any], arguments: tuple, seconds: float) -> tuple[O
 
 
 def serve() -> None:
-    """The worker's side: do jobs until the parent's pipe closes, even in the middle of one."""
-    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    pipe, sys.stdout, sending = sys.stdout.buffer, sys.stderr, threading.Lock()
-    deadline = float("inf")
+    """The worker's side: do jobs until the parent goes, even in the middle of one."""
+    pipe, sys.stdout, sending = sys.stdout.buffer, sys.stderr, threading.RLock()
+    deadline: float | None = None
 
     def reply(kind: str, content: Any) -> None:
         with sending:
-            _send(pipe, (kind, content))
-
-    def listen() -> None:
-        _messages(sys.stdin.buffer, jobs.put)
-        os._exit(0)
+            try:
+                _send(pipe, (kind, content))
+            except OSError:
+                os._exit(0)
 
     def watch() -> None:
-        while time.process_time() < deadline:
+        """Writing shows whether the parent is there. Reading would block imports on Windows."""
+        while True:
             time.sleep(0.2)
-        reply("lost", OUT_OF_TIME)
+            with sending:
+                if deadline is not None:
+                    reply("working" if time.process_time() < deadline else "lost", OUT_OF_TIME)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what an interrupt stops
     warnings.simplefilter("ignore")
-    __import__("scipy.optimize")  # on Windows, loading it can block while a thread reads stdin
-    for task in (listen, watch):
-        threading.Thread(target=task, daemon=True).start()
+    gc.set_threshold(100_000)  # SymPy makes many objects and few cycles
+    threading.Thread(target=watch, daemon=True).start()
     while True:
-        message, trouble, start = jobs.get(), None, time.process_time()
+        message = pickle.load(sys.stdin.buffer)  # its EOFError ends an idle worker
+        trouble, start = None, time.process_time()
         try:
             job, arguments, seconds = pickle.loads(message)
-            deadline = time.process_time() + seconds
+            start = time.process_time()  # the imports that the job needed are free
+            deadline = start + seconds
             answer = job(*arguments)
             for result in answer if inspect.isgenerator(answer) else [answer]:
                 reply("result", result)
         except Exception as error:  # SymPy has many ways of saying that it cannot
             trouble = f"the algebra failed with {type(error).__name__}"
-        deadline = float("inf")
+        deadline = None
         reply("done", (trouble, time.process_time() - start))
