@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import sympy as sp
-from scipy.optimize import linprog
 
 from lecturekit.duality import dual_function
 from lecturekit.errors import LecturekitError
@@ -109,11 +109,8 @@ def _first(points: Iterable[np.ndarray | None]) -> np.ndarray | None:
 
 
 def _has_stationary_point(L: sp.Expr, variables: Sequence[sp.Symbol]) -> bool:
-    """True only where that is quick to show: for a quadratic, or a polynomial in one variable."""
-    polynomial, gradient = L.as_poly(*variables), [L.diff(x) for x in variables]
-    if polynomial is not None and polynomial.total_degree() <= 2:
-        return bool(sp.linsolve(gradient, list(variables)))
-    return polynomial is not None and len(variables) == 1 and bool(sp.real_roots(gradient[0]))
+    """True only where that is quick to show: for a quadratic."""
+    return degree(L) <= 2 and bool(sp.linsolve([L.diff(x) for x in variables], list(variables)))
 
 
 def _read_conditions(problem: Problem, answer: Plain) -> list[tuple[sp.Expr, str, sp.Expr]]:
@@ -160,7 +157,7 @@ def _escape(inner: list[HalfSpace], outer: list[HalfSpace], size: int) -> np.nda
         outside = HalfSpace(-normal, -offset, not strict)
         for gap in (1.0, 0.0):  # a point well outside makes the better example
             spaces = [*inner, outside._replace(offset=outside.offset + gap)]
-            room = linprog(  # maximise the room that the strict conditions have
+            room = scipy.optimize.linprog(  # maximise the room that the strict conditions have
                 [0] * size + [-1],
                 [[*space.normal, space.strict] for space in spaces],
                 [-space.offset for space in spaces],

@@ -3,6 +3,7 @@
 A seed must give the same problem in every release: add a generator, never change one.
 """
 
+import numpy as np
 import sympy as sp
 
 from lecturekit.practice.dice import Dice
@@ -11,6 +12,28 @@ from lecturekit.svm import SVMDual, svm_dual
 
 X = sp.Matrix(sp.symbols("x1 x2"))
 _NORMALS = [(1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1)]
+
+
+def matrix(dice: Dice, rows: int, columns: int, size: int = 3) -> np.ndarray:
+    """Whole numbers from -size to size."""
+    return np.reshape(dice.integers(-size, size, rows * columns), (rows, columns))
+
+
+def positive_definite(dice: Dice, n: int, rank: int, size: int = 3) -> np.ndarray:
+    """The identity, plus a whole-number matrix of at most this rank."""
+    root = matrix(dice, n, rank, size)
+    return root @ root.T + np.eye(n, dtype=int)
+
+
+def labels(dice: Dice, n: int) -> np.ndarray:
+    """+1 or -1 for each point, with both present."""
+    return np.array(dice.shuffled([1, -1, *(dice.choice([-1, 1]) for _ in range(n - 2))]))
+
+
+def balanced(dice: Dice, y: np.ndarray, size: int) -> np.ndarray:
+    """Positive whole multipliers with the same sum in each class."""
+    weights = np.array(dice.integers(1, size, len(y)))
+    return weights * [weights[y != label].sum() for label in y]
 
 
 def _bowl(dice: Dice, optimum: list[int], force: sp.Matrix) -> sp.Expr:

@@ -1,8 +1,8 @@
-"""Judges for a Lagrangian, a KKT point and an optimum."""
+"""Judges for a Lagrangian, and for an optimum with its multipliers."""
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import combinations, compress, product
 
 import numpy as np
 import sympy as sp
@@ -78,8 +78,8 @@ class Conditions:
         self.v = list(range(n + m, len(self.symbols)))
         gradient = [lagrangian(problem).diff(x) for x in problem.variables]
         parts = [gradient, list(problem.h), list(problem.l)]
-        self._parts = sp.lambdify([self.symbols], parts, "numpy")
-        self.f = sp.lambdify([self.symbols], problem.f, "numpy")
+        self._parts = sp.lambdify([self.symbols], parts, np)  # "numpy" imports every submodule
+        self.f = sp.lambdify([self.symbols], problem.f, np)
 
     def at(self, z: np.ndarray) -> list[np.ndarray]:
         """The gradient of L, the values of h and the values of l."""
@@ -98,9 +98,9 @@ class Conditions:
         gradient, h, l = self.beyond_rounding(z)
         if gradient.any() or l.any() or (h > 0).any():
             return None
-        can_be_tight = [[True] * bool(h[i] == 0) for i in range(len(h))]
-        can_be_free = [[False] * bool(abs(u) <= REACH) for u in z[self.u]]
-        for tight in product(*map(list.__add__, can_be_free, can_be_tight)):
+        # Each inequality may be free if u rounds to 0, and tight if h does.
+        may_be = zip(abs(z[self.u]) <= REACH, h == 0, strict=True)
+        for tight in product(*(compress([False, True], ways) for ways in may_be)):
 
             def excess(z: np.ndarray, tight: tuple[bool, ...] = tight) -> np.ndarray:
                 (gradient, h, l), u = self.at(z), z[self.u]
@@ -136,8 +136,8 @@ _conditions = lru_cache(maxsize=32)(Conditions)
 _solve = lru_cache(maxsize=32)(solve)
 
 
-def judge_kkt_point(problem: Problem, answer: Plain, *, optimal: bool = False) -> Verdict:
-    """Any KKT point or, with `optimal`, any that is also a global minimiser.
+def judge_optimum(problem: Problem, answer: Plain) -> Verdict:
+    """Any global minimiser with its multipliers.
 
     A wrong answer whose x is optimal earns half the credit.
     """
@@ -149,17 +149,10 @@ def judge_kkt_point(problem: Problem, answer: Plain, *, optimal: bool = False) -
     point = dict(zip(kkt.symbols, z, strict=True))
     if not all(condition.subs(point) for condition in problem.domain):
         return Verdict(0, "This x lies outside the domain of the problem.", "domain")
-    exact = kkt.point_near(z)
-    if exact is not None and not optimal:
-        return Verdict(1, "All four conditions hold.")
     best = _solve(problem)
-    if exact is not None:
-        least = (
-            np.inf
-            if best.p_star is None
-            else float(best.p_star) * (-1 if problem.sense == "max" else 1)
-        )
-        if kkt.f(exact) <= least + 1e-6 * (1 + abs(kkt.f(exact))):
+    if (exact := kkt.point_near(z)) is not None:
+        value, sign = kkt.f(exact), -1 if problem.sense == "max" else 1
+        if best.p_star is None or value <= sign * float(best.p_star) + 1e-6 * (1 + abs(value)):
             if best.p_star is None or not best.proved:
                 message = "This is a KKT point. No better point was found, but there may be one."
                 return Verdict(0.5, message, UNDECIDED)
@@ -193,10 +186,8 @@ def _first_failure(kkt: Conditions, z: np.ndarray) -> tuple[str, str]:
         if value:
             need = "at most 0" if position < len(h) else "0"
             formula = str(side).replace("**", "^").replace("-", "−")
-            return (
-                "infeasible",
-                f"Primal feasibility fails: {formula} is {show(value)}, not {need}.",
-            )
+            message = f"Primal feasibility fails: {formula} is {show(value)}, not {need}."
+            return "infeasible", message
     for symbol, value in zip(problem.u, u, strict=True):
         if value < -REACH:
             return "negative-multiplier", f"Dual feasibility fails: {symbol} = {show(value)} < 0."
@@ -256,8 +247,3 @@ def _likely_cause(kkt: Conditions, z: np.ndarray) -> tuple[str, str] | None:
     if gradient.any() and not kkt.beyond_rounding(negated)[0].any():
         return "sign-constraint", f"It would be stationary for f − u·h. {FLIPPED}"
     return None
-
-
-def judge_optimum(problem: Problem, answer: Plain) -> Verdict:
-    """Any global minimiser with its multipliers."""
-    return judge_kkt_point(problem, answer, optimal=True)

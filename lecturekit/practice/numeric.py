@@ -6,9 +6,9 @@ from typing import Any
 
 import mpmath
 import numpy as np
+import scipy  # which loads scipy.optimize only when it is used
 import sympy as sp
 from numpy.typing import ArrayLike
-from scipy.optimize import linprog
 
 ROUNDING = 0.001
 ROUNDING_NOTE = f"Give fractions, or decimals within {ROUNDING} of an exact answer."
@@ -87,7 +87,7 @@ def exact_nearby(
             return z
         if distances.max() > 2:
             return None
-        step = linprog(
+        step = scipy.optimize.linprog(
             [0] * size + [1],
             np.column_stack([slopes / steepness[:, None], -np.ones(len(values))]),
             -distances,

@@ -41,7 +41,7 @@ def read_text(value: Plain, expected: str) -> str:
         raise LecturekitError(f"Expected {expected}, not {quote(value)}.")
     if len(str(value)) > MAX_TEXT:
         raise LecturekitError(f"Expected {expected} of at most {MAX_TEXT} characters.")
-    return _LABEL.sub("", spelling(str(value))).strip()
+    return _LABEL.sub("", spelling(str(value))).replace("\n", " ").strip()
 
 
 def read_number(value: Plain) -> float:
@@ -101,7 +101,7 @@ def read_array(value: Plain, shape: Sequence[int], name: str = "the answer") -> 
 
 
 def read_parts(value: Plain, names: Iterable[str]) -> dict[str, Plain]:
-    """The named parts of a dict, whatever their letter case. One left out is None."""
+    """The named parts of a dict, whatever their letter case; u* is u. One left out is None."""
     names = list(names)
     form = "dict(" + ", ".join(f"{name}=..." for name in names) + ")"
     if not isinstance(value, dict):
@@ -111,7 +111,8 @@ def read_parts(value: Plain, names: Iterable[str]) -> dict[str, Plain]:
     known = {spelt.lower(): name for spelt, name in known.items()} | known
     for key, part in value.items():
         spelt = spelling(key).strip().replace("*", "_star")
-        if name := known.get(spelt, known.get(spelt.lower())):
+        forms = [spelt, spelt.lower(), spelt.lower().removesuffix("_star")]
+        if name := next((known[form] for form in forms if form in known), None):
             parts[name] = part
         elif part != [] and not is_blank(part):
             raise LecturekitError(f"There is no part called {quote(key)}. Expected {form}.")

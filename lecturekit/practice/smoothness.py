@@ -60,6 +60,10 @@ def _ranges(where: Sequence[sp.Rel]) -> Ranges:
 
 def _keeps_sign(edge: sp.Expr, ranges: Ranges) -> bool:
     """Whether interval arithmetic shows that the edge is never 0."""
+    if edge.is_Mul or edge.is_Pow:  # factor by factor, since the interval of 1/u reaches 0
+        return all(
+            _keeps_sign(part, ranges) for part in (edge.args if edge.is_Mul else [edge.base])
+        )
     try:
         values = _interval(edge, ranges)
     except ArithmeticError:

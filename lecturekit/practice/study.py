@@ -41,21 +41,15 @@ def worked(reasoning: str, answer: str) -> str:
 
 
 def multiple_choice(
-    statement: str,
-    *options: Option,
-    hints: Sequence[str],
-    solution: str,
-    lesson: str,
-    shuffle: bool = True,
+    statement: str, *options: Option, hint: str, solution: str, lesson: str, shuffle: bool = True
 ) -> Exercise:
     """A `choice` whose solution names the right letter, whatever the order of the options."""
 
     def with_letter(listed: dict[str, Option]) -> str:
-        return worked(
-            solution, next(f'"{k}"' for k, option in listed.items() if not option.mistake)
-        )
+        letter = next(letter for letter, option in listed.items() if not option.mistake)
+        return worked(solution, f'"{letter}"')
 
-    return Exercise(choice(statement, *options, shuffle=shuffle), hints, with_letter, lesson)
+    return Exercise(choice(statement, *options, shuffle=shuffle), [hint], with_letter, lesson)
 
 
 class Homework:

@@ -161,17 +161,28 @@ def judge_bias(dual: SVMDual, answer: Plain) -> Verdict:
     return Verdict(0, f"{message} where they belong. Solve y(w·x + b) = 1 at one.", "value")
 
 
-def judge_hyperplane(dual: SVMDual, answer: Plain) -> Verdict:
-    """The answer dict(w=[...], b=...) for a linear kernel."""
+def judge_rule(dual: SVMDual, answer: Plain) -> Verdict:
+    """The answer dict(w=[...], b=..., margin=...) for a linear kernel. The margin is 1/‖w‖."""
     best = optimum(dual)
     exact = np.append(weights(dual), best.b)
     unsigned = Mistake("no-labels", best.alpha @ dual.X, "The labels are missing from w = Σαᵢyᵢxᵢ.")
+    width = "That is the full width, 2/‖w‖. The margin is measured from the hyperplane to one edge."
+    other_lengths = [
+        Mistake("margin-width", 2 * best.margin, width, 0.5),
+        Mistake("margin-squared", best.margin**2, "That is 1/‖w‖². Take the square root."),
+        Mistake(
+            "margin-inverse", 1 / best.margin, "That is ‖w‖. A shorter w means a wider margin."
+        ),
+    ]
     verdict = judge_parts(
-        answer, w=lambda w: judge_numbers(exact[:-1], w, unsigned), b=lambda b: judge_bias(dual, b)
+        answer,
+        w=lambda w: judge_numbers(exact[:-1], w, unsigned),
+        b=lambda b: judge_bias(dual, b),
+        margin=lambda margin: judge_numbers(best.margin, margin, *other_lengths),
     )
     if verdict.ok or verdict.mistake == "rounding":
         return verdict
-    w, b = read_parts(answer, "wb").values()
+    w, b, _ = read_parts(answer, ["w", "b", "margin"]).values()
     try:
         given = np.append(read_array(w, [len(exact) - 1], "w"), read_array(b, (), "b"))
     except LecturekitError:  # the verdict already says which part cannot be read
@@ -186,16 +197,3 @@ def judge_hyperplane(dual: SVMDual, answer: Plain) -> Verdict:
         )
         return Verdict(0.5, message, "scale")
     return verdict
-
-
-def judge_margin(dual: SVMDual, answer: Plain) -> Verdict:
-    """The distance 1/‖w‖ from the hyperplane to either edge of the margin."""
-    margin = optimum(dual).margin
-    width = "That is the full width, 2/‖w‖. The margin is measured from the hyperplane to one edge."
-    return judge_numbers(
-        margin,
-        answer,
-        Mistake("margin-width", 2 * margin, width, 0.5),
-        Mistake("margin-squared", margin**2, "That is 1/‖w‖². Take the square root."),
-        Mistake("margin-inverse", 1 / margin, "That is ‖w‖. A shorter w means a wider margin."),
-    )

@@ -67,6 +67,7 @@ def test_infinity_in_any_form(answer):
         (u - u**2 / 4, "g(u) = u − u²/4"),
         (u - u**2 / 4, "1 - (u/2 - 1)^2"),
         (u - u**2 / 4, "u(4 - u)/4"),
+        (u - u**2 / 4, "u\n    - u^2/4"),
         (u - u**2 / 4, sp.Symbol("u", positive=True) * (1 - 0.25 * u)),
         (u / 3, "0.333u"),
         (sp.E * u, sp.E * u),
@@ -133,6 +134,13 @@ def test_a_derivation_names_its_first_wrong_line():
         (["x = u/4", "3u - u^2/8"], "", ""),
         (["4x - u = 0", "X = 0.25u", "g(u) = 2(u/4)^2 + u(3 - u/4) = 3u - u^2/8"], "", ""),
         ("L = 2x^2 + u(3 - x)\n= 3u - u^2/8", "", ""),
+        (["4x = u", "0 = u - 4x", "2x^2 = u^2/8", "3u - u^2/8"], "", ""),
+        (["x* = u/4", "x(u) = u/4", "x*(u) = u/4", "3u - u^2/8"], "", ""),
+        (["dL/dx = 4x - u = 0 => x = u/4", "∂L/∂x = 0", "g(u) = 3u - u^2/8"], "", ""),
+        (["dL/dx = 2x - u", "3u - u^2/8"], "false-equation", "Line 1"),
+        (["4x - u = 0 ⇒ x = 4u", "3u - u^2/8"], "false-equation", "Line 1"),
+        (["x = u/4", "g(u) = 2x^2 + 3u = u^2/8 + 3u"], "formula", "Line 2"),
+        (["2x^2 + 3u = u^2/8 + 3u"], "unfinished", "none gives the formula"),
         (["x = u/2", "3u - u^2/8"], "false-equation", "Line 1"),
         (["x = u/4", "2(u/2)^2 + u(3 - u/2) = 3u"], "minimiser", "Line 2"),
         (["3u - u^2/8 = 3u"], "minimiser", "Line 1"),
@@ -147,6 +155,7 @@ def test_working_as_students_write_it(lines, mistake, words):
 
 def test_named_parts_in_other_spellings():
     assert practice.homework(1).check(1, {"x": 2, "p*": 9}).ok
+    assert practice.homework(2).check(1, {"x*": [0, 0], "u_star": 4}).ok
     assert practice.homework(1).check(5, {"u": 4}).ok
     assert practice.homework(2).check(3, {"b": 1, "a": 2}).ok
     assert "Expected a list" in practice.homework(4).check(7, {"p": 1, "q": 2}).message

@@ -45,23 +45,11 @@ def test_generators_are_pinned_and_varied(name, digest):
 
 
 def test_a_seed_of_endless_practice_is_pinned():
-    assert numbers_in(practice.endless(1).posed("kkt").inputs) == [
-        2,
-        1,
-        13,
-        4,
-        0,
-        0,
-        0,
-        -1,
-        -2,
-        -5,
-        0,
-        0,
-        -1,
-        -1,
-        -5,
-    ]
+    objective, *constraints = np.reshape(
+        numbers_in(practice.endless(1).posed("kkt").inputs), (3, 5)
+    )
+    assert list(objective) == [2, 1, 13, 4, 0]
+    assert [list(row) for row in constraints] == [[0, 0, -1, -2, -5], [0, 0, -1, -1, -5]]
 
 
 def nudged(values, seed):
@@ -107,8 +95,8 @@ def test_svm_problems_against_libsvm():
         assert not practice.judge_alpha(dual, list(alpha * 1.02)).ok, seed
         line = np.append(peer.coef_, peer.intercept_)
         for values, right in [(line, True), (nudged(line, seed), False)]:
-            answer = {"w": list(values[:2]), "b": values[2]}
-            assert practice.judge_hyperplane(dual, answer).ok == right, seed
+            answer = {"w": list(values[:2]), "b": values[2], "margin": 1 / np.hypot(*line[:2])}
+            assert practice.judge_rule(dual, answer).ok == right, seed
 
 
 def test_dual_functions_against_completing_the_square():

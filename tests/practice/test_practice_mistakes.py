@@ -72,7 +72,7 @@ def check(judge, inputs, answer):
         ("dual_function", RING, {"g": "-inf", "finite_where": "u > 1"}, "shape", "is finite"),
         ("alpha", THREE, [1.995, 2, 0], "rounding", "near"),
         ("bias", THREE, -2.995, "rounding", "near"),
-        ("hyperplane", THREE, {"w": -2, "b": ...}, "sign", "b: ○ Blank"),
+        ("rule", THREE, {"w": -2, "b": ..., "margin": 0.5}, "sign", "b: ○ Blank"),
         ("lagrangian", HILL, "-x^2 + u(x + 1)", "sign-max", "minimises −f"),
         ("lagrangian", EXERCISE, "x1^2 + 2x2^2 + u1(x1 + x2 - 1)", "bounds-left-out", "bound"),
         ("lagrangian", EXERCISE, "x1^2 + 2x2^2 + u(x1 + x2 - 1)", "bounds-left-out", "bound"),
@@ -109,17 +109,19 @@ def check(judge, inputs, answer):
             "cross-term-once",
             "twice",
         ),
+        ("alpha", OUTLIER, [11, 0, 0, 0, 0, 0, 11], "above-C", "α1 = 11"),
         ("alpha", THREE, [1, 0, 0], "unbalanced", "Σαᵢyᵢ is −1"),
         ("alpha", THREE, [2, 1, 1], "all-support", "Not every point"),
         ("alpha", THREE, [1, 1, 0], "no-half", "½"),
         ("alpha", THREE, [6, 6, 0], "scale", "scale"),
         ("alpha", THREE, [-2, 2, 0], "signed-alpha", "αᵢyᵢ"),
         ("alpha", THREE, [0.5, 0, 0.5], "not-optimal", "point 2 need b ≥ −1"),
-        ("hyperplane", THREE, {"w": 1, "b": -1.5}, "scale", "wrong scale"),
-        ("hyperplane", THREE, {"w": 2, "b": -5}, "b-from-non-support", "point 3"),
+        ("rule", THREE, {"w": 1, "b": -1.5, "margin": 1}, "scale", "wrong scale"),
+        ("rule", THREE, {"w": -2, "b": 3, "margin": 0.5}, "sign", "classes swapped"),
+        ("rule", THREE, {"w": 2, "b": -5, "margin": 0.5}, "b-from-non-support", "point 3"),
         ("bias", OUTLIER, 1.5, "b-from-bounded", "point 7"),
         ("bias", OUTLIER, -0.1875, "b-from-bounded", "averages"),
-        ("margin", THREE, 1, "margin-width", "2/‖w‖"),
+        ("rule", THREE, {"w": 2, "b": -3, "margin": 1}, "margin-width", "2/‖w‖"),
     ],
 )
 def test_mistake(judge, inputs, answer, mistake, words):
@@ -193,7 +195,6 @@ def test_faulty_code_is_caught_on_every_try(number, function, mistake):
 @pytest.mark.parametrize(
     ("judge", "inputs", "answer"),
     [
-        ("kkt_point", CAP, {"x": 0, "u": [0, 0]}),
         ("optimum", CAP, {"X": 1, "u": "0, 2", "v": []}),
         ("optimum", WEDGE, {"x1": 1, "x2": 1, "u_1": 2, "u2": 0}),
         ("optimum", WEDGE, {"x": {"x2": 1, "x1": 1}, "u": [2, 0]}),
@@ -212,7 +213,7 @@ def test_faulty_code_is_caught_on_every_try(number, function, mistake):
         ("dual_objective", THREE, "2α1 - (α2 + 2α3)^2/2"),
         ("alpha", OUTLIER, [5, 0, 6.3125, 1.3125, 0, 0, 10]),
         ("bias", lk.svm_dual([[1], [-1]], [1, -1], C=0.25), 0.4),
-        ("hyperplane", THREE, {"w": [2], "b": "-3"}),
+        ("rule", THREE, {"w": [2], "b": "-3", "margin": "1/2"}),
     ],
 )
 def test_right(judge, inputs, answer):
@@ -222,10 +223,11 @@ def test_right(judge, inputs, answer):
 
 def test_a_small_residual_is_not_a_solution():
     flat = lk.Problem("x^2/10000", ["x >= -5"])
-    assert not check("kkt_point", flat, {"x": 0.5, "u": 0}).ok
+    assert check("optimum", flat, {"x": 0.5, "u": 0}).score == 0
     no_multiplier = lk.Problem("x", ["x^2 <= 0"])
     for x in (1e-3, 1e-5, 1e-7):
-        assert not check("kkt_point", no_multiplier, {"x": -x, "u": 0.5 / x}).ok
+        verdict = check("optimum", no_multiplier, {"x": -x, "u": 0.5 / x})
+        assert verdict.score == 0
 
 
 @given(st.floats(0, 0.5))

@@ -20,6 +20,7 @@ u = sp.Symbol("u")
         "u + log(u^2) - 2*log(u)",
         "u + max(u - 100, 0)",
         "min(u, 1000)",
+        "u*(u + 100)*abs(1/(u + 100))",
         "abs(u + 100) - 100",
         "sqrt((u + 100)^2) - 100",
         "u + max(0, 1/1000 - abs(u - 5))",
@@ -36,6 +37,7 @@ def test_a_formula_that_parts_from_the_right_one_unseen(answer):
     [
         (1 / (u - 1), "1/abs(1 - u)", [u > 1]),
         (6 * sp.sqrt(u), "3u/sqrt(u) + sqrt(9u)", [u > 0]),
+        (12 * sp.sqrt(u), "36/sqrt(36/u) + u*sqrt(36/u)", [u > 0]),
         (sp.log(u), "log(u^2)/2", [u > 0]),
         (u, "min(u, 3)", [u <= 2]),
         (abs(u), "max(u, -u)", []),

@@ -3,16 +3,16 @@
 import numpy as np
 import sympy as sp
 
-from lecturekit.duality import dual_function
-from lecturekit.grading.sets.cases import TOLERANCE, matrix, one_number, read_pair, require
 from lecturekit.practice.algebra import judge_formula
+from lecturekit.practice.coding import TOLERANCE, Case, as_expected, code, read_pair, require
 from lecturekit.practice.dice import Dice
-from lecturekit.practice.judges import Case, code, judge_numbers, judge_parts
+from lecturekit.practice.generators import matrix, positive_definite
+from lecturekit.practice.judges import judge_numbers, judge_parts
 from lecturekit.practice.kkt_judges import judge_optimum, state
 from lecturekit.practice.plain import Plain
 from lecturekit.practice.question import Question, Verdict
 from lecturekit.practice.reading import read_array
-from lecturekit.problem import Problem
+from lecturekit.problem import Problem, lagrangian
 
 
 def power_stations(dice: Dice) -> Problem:
@@ -35,9 +35,16 @@ def two_surveys(dice: Dice) -> Problem:
 
 
 def judge_dual(problem: Problem, answer: Plain) -> Verdict:
-    g, [u] = dual_function(problem).expr, problem.u
-    assert g is not None
-    [best] = sp.solve(g.diff(u), u)
+    [u], price, amount = problem.u, sp.Dummy(positive=True), sp.Dummy(positive=True)
+
+    def turning_point(curve: sp.Expr, x: sp.Symbol) -> sp.Expr:
+        roots = sp.solve(curve.diff(x).subs(x, amount), amount, simplify=False, check=False)
+        return next(root for root in roots if root.is_positive)
+
+    g = lagrangian(problem).subs(u, price)
+    for x in problem.variables:  # L is convex in each, and they do not interact
+        g = g.subs(x, turning_point(g, x))
+    best, g = turning_point(g, price), g.subs(price, u)
     return judge_parts(
         answer,
         g=lambda formula: judge_formula(g, formula, where=[u > 0]),
@@ -46,14 +53,10 @@ def judge_dual(problem: Problem, answer: Plain) -> Verdict:
     )
 
 
-def _curvature(dice: Dice, n: int) -> np.ndarray:
-    root = matrix(dice, n, n)
-    return root @ root.T + np.eye(n, dtype=int)
-
-
 def bound_case(dice: Dice, n: int, m: int) -> Case:
     """n variables and m constraints, with c chosen so that L is least at a whole-number point."""
-    Q, G, z = _curvature(dice, n), matrix(dice, m, n), np.array([dice.nonzero(3) for _ in range(n)])
+    Q, G = positive_definite(dice, n, n), matrix(dice, m, n)
+    z = np.array([dice.nonzero(3) for _ in range(n)])
     h, u = np.array(dice.integers(1, 5, m)), np.array(dice.integers(1, 3, m))
     c = -Q @ z - u @ G
     return dict(Q=Q, c=c, G=G, h=h, u=u, expected=z @ Q @ z / 2 + c @ z + u @ (G @ z - h))
@@ -61,7 +64,7 @@ def bound_case(dice: Dice, n: int, m: int) -> Case:
 
 def program_case(dice: Dice, n: int, m: int, tight: int) -> Case:
     """n variables and m constraints, of which `tight` hold with equality at the optimum."""
-    Q, x = _curvature(dice, n), matrix(dice, 1, n)[0]
+    Q, x = positive_definite(dice, n, n), matrix(dice, 1, n)[0]
     G = np.array([[dice.nonzero(3) for _ in range(n)] for _ in range(m)])
     binds = np.array(dice.shuffled([1] * tight + [0] * (m - tight)))
     u, room = binds * dice.integers(1, 3, m), (1 - binds) * dice.integers(1, 4, m)
@@ -103,9 +106,10 @@ def judge_power(case: Case, value: Plain) -> Verdict:
 
 dispatch = Question(power_stations, state, judge_optimum)
 survey = Question(two_surveys, state, judge_dual)
-lower_bound = one_number(
+lower_bound = code(
     "Write lower_bound(Q, c, G, h, u).",
     lambda dice: [bound_case(dice, n, m) for n, m in [(1, 1), (2, 1), (2, 3), (3, 2)]],
+    as_expected,
 )
 solve_by_cases = code(
     "Write solve_by_cases(Q, c, G, h).",

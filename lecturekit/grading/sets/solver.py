@@ -6,9 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from lecturekit.datasets import penguins
-from lecturekit.grading.sets.cases import TOLERANCE, one_number, read_pair, require
+from lecturekit.practice.coding import (
+    TOLERANCE,
+    Case,
+    as_expected,
+    code,
+    dual_of,
+    read_pair,
+    require,
+)
 from lecturekit.practice.dice import Dice
-from lecturekit.practice.judges import Case, code, judge_numbers, judge_parts, show
+from lecturekit.practice.generators import balanced
+from lecturekit.practice.judges import judge_numbers, judge_parts, show
 from lecturekit.practice.plain import Plain
 from lecturekit.practice.question import RIGHT, Question, Verdict
 from lecturekit.practice.reading import read_array, read_parts
@@ -46,14 +55,8 @@ def birds(dice: Dice, chinstraps: int = 30, adelies: int = 50) -> Birds:
 
 def _feasible(dice: Dice, y: np.ndarray, C: float) -> np.ndarray:
     """Multipliers strictly between 0 and C, with the same sum in each class."""
-    weights = np.array(dice.integers(1, 4, len(y)))
-    balanced = weights * [weights[y != label].sum() for label in y]
-    return C * balanced / 2 ** int(balanced.max()).bit_length()
-
-
-def _dual(case: Case) -> QP:
-    K, y = case["K"], case["y"]
-    return QP(K * np.outer(y, y), -np.ones(len(y)), upper=case["C"], a=y)
+    weights = balanced(dice, y, 4)
+    return C * weights / 2 ** int(weights.max()).bit_length()
 
 
 def _outside(alpha: np.ndarray, case: Case) -> dict[str, np.ndarray | float]:
@@ -85,7 +88,7 @@ def judge_step(case: Case, value: Plain) -> Verdict:
     alpha, pair = read_array(value, case["y"].shape, "the new alpha"), [case["i"], case["j"]]
     others = np.delete(alpha - case["alpha"], pair)
     verdict = require({"the rule that only i and j move": abs(others)} | _outside(alpha, case))
-    if verdict.ok and _can_improve(_dual(case), alpha, pair):
+    if verdict.ok and _can_improve(dual_of(case), alpha, pair):
         message = f"It returned {show(alpha)}, but this pair can raise the objective further."
         return Verdict(0, message, "not the best step")
     return verdict
@@ -106,7 +109,7 @@ def training_case(dice: Dice, chinstraps: int, adelies: int, C: float) -> Case:
 
 def judge_training(case: Case, value: Plain) -> Verdict:
     """Take the steps again, and see where they lead."""
-    y, dual = case["y"], _dual(case)
+    y, dual = case["y"], dual_of(case)
     claimed, steps = read_pair(value, "alpha, steps")
     if not isinstance(steps, list) or len(steps) > MOST_STEPS:
         return Verdict(0, f"Expected a list of at most {MOST_STEPS} steps.", "too many steps")
@@ -161,9 +164,10 @@ pair_step = code(
     ],
     judge_step,
 )
-duality_gap = one_number(
+duality_gap = code(
     "Write duality_gap(K, y, C, alpha, b).",
     lambda dice: [gap_case(dice, *size) for size in [(1, 0.25), (2, 1), (4, 0.5)]],
+    as_expected,
 )
 train = code(
     "Write train(K, y, C).",

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from lecturekit.grading.sets.cases import TOLERANCE, matrix, read_pair, require
+from lecturekit.practice.coding import TOLERANCE, Case, code, read_pair, require
 from lecturekit.practice.dice import Dice
-from lecturekit.practice.judges import Case, code, judge_numbers, judge_parts, show
+from lecturekit.practice.generators import balanced, labels, matrix
+from lecturekit.practice.judges import judge_numbers, judge_parts, show
 from lecturekit.practice.plain import Plain
 from lecturekit.practice.question import RIGHT, Question, Verdict
 from lecturekit.practice.reading import read_array, read_number
@@ -59,17 +60,13 @@ def judge_newcomer(inputs: tuple[SVMDual, int], answer: Plain) -> Verdict:
     )
 
 
-def _labels(dice: Dice, n: int) -> np.ndarray:
-    return np.array(dice.shuffled([1, -1, *(dice.choice([-1, 1]) for _ in range(n - 2))]))
-
-
 def multipliers_case(dice: Dice, n: int, d: int) -> Case:
     """n points in d dimensions, and a feasible alpha whose w is not zero."""
     while True:
-        X, y, weights = matrix(dice, n, d), _labels(dice, n), np.array(dice.integers(1, 3, n))
-        balanced = weights * [weights[y != label].sum() for label in y]
-        if ((balanced * y) @ X).any():
-            return dict(X=X, y=y, alpha=balanced / 8)
+        X, y = matrix(dice, n, d), labels(dice, n)
+        alpha = balanced(dice, y, 3) / 8
+        if ((alpha * y) @ X).any():
+            return dict(X=X, y=y, alpha=alpha)
 
 
 def judge_multiple(case: Case, value: Plain) -> Verdict:
@@ -79,9 +76,7 @@ def judge_multiple(case: Case, value: Plain) -> Verdict:
     if math.isclose(twice, 2 * once):
         return RIGHT if t == math.inf else Verdict(0, "This ray has no top.", "misses w = 0")
     if not 0 < t < 1e12:
-        return Verdict(
-            0, f"It returned {show(t)}, but the top is at a finite t > 0.", "wrong value"
-        )
+        return Verdict(0, f"It returned {show(t)}, but the top is at a finite t > 0.", "value")
     below, here, above = (dual.dual_value(k * t * case["alpha"]) for k in (0.5, 1, 1.5))
     if abs(above - below) <= TOLERANCE * abs(here):
         return RIGHT
@@ -96,7 +91,7 @@ def margin_case(dice: Dice, n: int, d: int) -> Case:
     while True:
         X = matrix(dice, n, d)
         if np.linalg.matrix_rank(X[1:] - X[0]) == n - 1:
-            return dict(K=X @ X.T, y=_labels(dice, n))
+            return dict(K=X @ X.T, y=labels(dice, n))
 
 
 def judge_on_margin(case: Case, value: Plain) -> Verdict:

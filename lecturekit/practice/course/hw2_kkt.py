@@ -74,7 +74,7 @@ EXERCISES = [
             "optimum-needs-kkt",
         ),
         shuffle=False,
-        hints=["Convexity makes KKT sufficient. What makes it necessary?"],
+        hint="Convexity makes KKT sufficient. What makes it necessary?",
         solution="The constraint's gradient is 0 at $x = 2$, so no multiple of it can balance "
         "$f' = 1$. The optimum has no multiplier, and Slater's condition fails.",
         lesson="05_when_theorems_fail",

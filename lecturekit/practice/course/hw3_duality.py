@@ -141,7 +141,7 @@ EXERCISES = [
             "slater-without-convexity",
         ),
         shuffle=False,
-        hints=["Work out $g$. Then list every hypothesis of the theorem."],
+        hint="Work out $g$. Then list every hypothesis of the theorem.",
         solution=r"$-x^2$ is not convex. $L$ is $-x^2$ plus a line, so $g = -\infty$ for every "
         "$u$, and the gap is infinite.",
         lesson="05_when_theorems_fail",

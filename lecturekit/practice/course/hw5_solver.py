@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from lecturekit.practice.coding import Case, CaseJudge, agrees_with, code, dual_of
 from lecturekit.practice.dice import Dice
-from lecturekit.practice.judges import Case, CaseJudge, Mistake, Option, agrees_with, code, show
+from lecturekit.practice.generators import labels, matrix, positive_definite
+from lecturekit.practice.judges import Mistake, Option, show
 from lecturekit.practice.plain import Plain
 from lecturekit.practice.question import RIGHT, Verdict
 from lecturekit.practice.reading import read_array
 from lecturekit.practice.study import Exercise, multiple_choice
 from lecturekit.practice.svm_judges import NO_LABELS
-from lecturekit.qp import QP, solve_qp
+from lecturekit.qp import solve_qp
 
 
 def gradient(alpha: ndarray, K: ndarray, y: ndarray) -> ndarray:
@@ -51,23 +53,14 @@ def rbf(A: ndarray, B: ndarray, gamma: float) -> ndarray:
     return np.exp(-gamma * (differences**2).sum(axis=2))
 
 
-def _labels(dice: Dice, n: int) -> ndarray:
-    return np.array(dice.shuffled([1, -1, *(dice.nonzero(1) for _ in range(n - 2))]))
-
-
-def _matrix(dice: Dice, rows: int, columns: int) -> ndarray:
-    return np.reshape(dice.integers(-2, 2, rows * columns), (rows, columns))
-
-
 def _kernel_matrix(dice: Dice, n: int) -> ndarray:
-    """Positive definite, and well enough conditioned for a few hundred plain steps."""
-    X = _matrix(dice, n, 2)
-    return X @ X.T + np.eye(n, dtype=int)
+    """Well enough conditioned for a few hundred plain steps."""
+    return positive_definite(dice, n, rank=2, size=2)
 
 
 def _gradient_cases(dice: Dice) -> list[Case]:
     return [
-        {"alpha": dice.integers(low, high, n), "K": _kernel_matrix(dice, n), "y": _labels(dice, n)}
+        {"alpha": dice.integers(low, high, n), "K": _kernel_matrix(dice, n), "y": labels(dice, n)}
         for n, low, high in [(2, 1, 3), (2, 0, 0), (3, 1, 3), (4, 0, 3), (7, 0, 3)]
     ]
 
@@ -76,7 +69,7 @@ def _projection_cases(dice: Dice) -> list[Case]:
     ranges = [(2, 0, 2), (3, -3, 3), (3, -3, -1), (3, 5, 9), (4, -3, 6), (4, 100, 300), (9, -3, 6)]
     clipped = {"z": [dice.integer(1, 2), 4, -dice.integer(3, 5)], "y": [-1, 1, 1], "C": 10}
     cases: list[Case] = [
-        {"z": dice.integers(low, high, n), "y": _labels(dice, n), "C": dice.integer(1, 4)}
+        {"z": dice.integers(low, high, n), "y": labels(dice, n), "C": dice.integer(1, 4)}
         for n, low, high in ranges
     ]
     far = {"z": dice.integers(6000, 7000, 3), "y": [1, 1, -1], "C": 10_000}  # a large multiplier
@@ -85,18 +78,17 @@ def _projection_cases(dice: Dice) -> list[Case]:
 
 def _solver_cases(dice: Dice) -> list[Case]:
     return [
-        {"K": scale * _kernel_matrix(dice, n), "y": _labels(dice, n), "C": C}
+        {"K": scale * _kernel_matrix(dice, n), "y": labels(dice, n), "C": C}
         for n, scale, C in [(2, 1, 10), (3, 1, 0.05), (4, 100, 1), (6, 1, 1)]
     ]
 
 
 def _judge_solver(case: Case, value: Plain) -> Verdict:
-    K, y, C = case.values()
+    y, C, qp = case["y"], case["C"], dual_of(case)
     alpha = read_array(value, [len(y)], "the result")
     seen = f"It returned {show(alpha)}"
     if max(-alpha.min(), alpha.max() - C, abs(alpha @ y)) > 1e-5:
         return Verdict(0, f"{seen}, which is not feasible. Project after every step.", "infeasible")
-    qp = QP(K * np.outer(y, y), -np.ones(len(y)), upper=C, a=y)
     reached, best = -qp.value(alpha), -qp.value(solve_qp(qp).x)
     if reached >= 0.99 * best:
         return RIGHT
@@ -131,9 +123,9 @@ def _prediction_cases(dice: Dice) -> list[Case]:
     offset = {"K_new": [[1, 2], [2, 1]], "alpha": [1, 1], "y": [1, -1], "b": 2 * dice.nonzero(1)}
     return [tie, offset] + [
         {
-            "K_new": _matrix(dice, m, n),
+            "K_new": matrix(dice, m, n, 2),
             "alpha": dice.integers(0, 3, n),
-            "y": _labels(dice, n),
+            "y": labels(dice, n),
             "b": dice.integer(-2, 1) + 0.5,
         }
         for m, n in [(3, 2), (3, 3), (8, 4), (20, 5)]
@@ -142,7 +134,7 @@ def _prediction_cases(dice: Dice) -> list[Case]:
 
 def _kernel_cases(dice: Dice) -> list[Case]:
     return [
-        {"A": _matrix(dice, m, d), "B": _matrix(dice, n, d), "gamma": dice.choice([0.1, 0.25])}
+        {"A": matrix(dice, m, d, 2), "B": matrix(dice, n, d, 2), "gamma": dice.choice([0.1, 0.25])}
         for m, n, d in [(1, 1, 1), (1, 2, 2), (2, 2, 2), (3, 2, 1), (4, 5, 3)]
     ]
 
@@ -198,7 +190,7 @@ EXERCISES = [
             "Clipping took it off the plane again. Both constraints must be met at once.",
         ),
         shuffle=False,
-        hints=["Test the final point against both constraints."],
+        hint="Test the final point against both constraints.",
         solution=r"$y \cdot (0, 4, 0) = 4$, so it is not even feasible. We want $(2, 2, 0)$.",
         lesson="07_solving_the_dual",
     ),

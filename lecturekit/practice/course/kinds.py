@@ -10,19 +10,15 @@ from lecturekit.kkt import kkt_conditions
 from lecturekit.practice import generators
 from lecturekit.practice.dice import Dice
 from lecturekit.practice.dual_judges import judge_dual_function
-from lecturekit.practice.judges import judge_parts
 from lecturekit.practice.kkt_judges import judge_lagrangian, judge_optimum, state
 from lecturekit.practice.numeric import ROUNDING_NOTE
-from lecturekit.practice.plain import Plain
-from lecturekit.practice.question import Question, Verdict
-from lecturekit.practice.reading import read_parts
+from lecturekit.practice.question import Question
 from lecturekit.practice.study import Exercise, worked
 from lecturekit.practice.svm_judges import (
     exact_matrix,
     judge_alpha,
     judge_dual_objective,
-    judge_hyperplane,
-    judge_margin,
+    judge_rule,
     optimum,
     tabulate,
     weights,
@@ -119,15 +115,6 @@ def _alpha_solution(dual: SVMDual) -> str:
     return worked(text, typed(best.alpha))
 
 
-def _judge_rule(dual: SVMDual, answer: Plain) -> Verdict:
-    parts = read_parts(answer, ["w", "b", "margin"])
-    return judge_parts(
-        {"hyperplane": {"w": parts["w"], "b": parts["b"]}, "margin": parts["margin"]},
-        hyperplane=lambda hyperplane: judge_hyperplane(dual, hyperplane),
-        margin=lambda margin: judge_margin(dual, margin),
-    )
-
-
 def _rule_solution(dual: SVMDual) -> str:
     best, w = optimum(dual), weights(dual)
     i, (b, length) = best.support[0] + 1, fractions([best.b, best.margin**-2])
@@ -219,7 +206,7 @@ KINDS = {
                 f"hyperplane to the nearest point. Answer with `dict(w=[...], b=..., margin=...)`. "
                 f'{ROUNDING_NOTE} A root can be typed as `"sqrt(3)/2"`.'
             ),
-            _judge_rule,
+            judge_rule,
         ),
         [
             r"Stationarity in $w$ says $w = \sum_i \alpha_i y_i x_i$.",
