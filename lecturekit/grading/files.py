@@ -1,12 +1,11 @@
-"""Reading notebooks that may be damaged."""
+"""Reading notebooks that may be damaged: as plain JSON, which need not pass nbformat's schema."""
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from lecturekit.errors import LecturekitError
 from lecturekit.grading.limits import NOTEBOOK_NODES
-
-IS_CODE = {"code": True, "markdown": False, "raw": False}
 
 
 class Ungradable(LecturekitError):
@@ -19,13 +18,24 @@ class Ungradable(LecturekitError):
 
 @dataclass(frozen=True)
 class Cell:
-    is_code: bool
+    kind: str  # "code", "markdown" or "raw"
     source: str
-    labels: tuple[str, ...]  # its cell id and its nbgrader id, as far as they have survived
+    id: str
+    role: dict[str, Any]  # nbgrader's metadata
+    attachments: dict[str, Any]
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind == "code"
+
+    @property
+    def labels(self) -> list[str]:
+        """Its nbgrader id and its cell id, as far as they have survived."""
+        return [str(label) for label in (self.role.get("grade_id"), self.id) if label]
 
 
 def read_cells(data: bytes) -> list[Cell]:
-    """The cells of a submission. Only their type and source have to be in order."""
+    """The cells of a notebook. Only their type and source have to be in order."""
     if data.count(b"[") + data.count(b"{") > NOTEBOOK_NODES:
         raise Ungradable("too large", f"it has more than {NOTEBOOK_NODES:,} parts")
     try:
@@ -37,10 +47,9 @@ def read_cells(data: bytes) -> list[Cell]:
 
 
 def _cell(cell: dict) -> Cell:
-    nbgrader = (cell.get("metadata") or {}).get("nbgrader") or {}
-    labels = tuple(str(label) for label in (nbgrader.get("grade_id"), cell.get("id")) if label)
-    source = "".join(cell.get("source") or "").replace("\r\n", "\n")
-    return Cell(IS_CODE[cell["cell_type"]], printable(source), labels)
+    role = dict((cell.get("metadata") or {}).get("nbgrader") or {})
+    source = printable("".join(cell.get("source") or "").replace("\r\n", "\n"))
+    return Cell(cell["cell_type"], source, cell.get("id", ""), role, cell.get("attachments", {}))
 
 
 def printable(text: str) -> str:

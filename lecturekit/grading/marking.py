@@ -31,9 +31,11 @@ class Sheet:
 
     def _read_marks(self, points: dict[str, float]) -> None:
         table = self._table()
-        columns = [table.column(name) for name in ("key", "mark", "comment", "student", "question")]
+        columns = [table.column(name) for name in ("key", "mark", "student", "question")]
+        comments = table.column("comment") if "comment" in table.names else None
         for row in table.rows:
-            key, typed, comment, student, question = (row[column] for column in columns)
+            key, typed, student, question = (row[column] for column in columns)
+            comment = "" if comments is None else row[comments]
             if not typed or row.values == table.header.values or not (key or question):
                 continue
             key, mark, where = key.lower(), read_number(typed), f"{self.path}, row {row.line}"

@@ -2,55 +2,50 @@
 
 import ast
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import nbformat
-from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
-
 from lecturekit.errors import LecturekitError
+from lecturekit.grading.files import Cell, Ungradable, read_cells
 from lecturekit.grading.problem_set import Check, ProblemSet
 
 # nbgrader's markers, and the same in any letter case at the start of a line
 MARKER = re.compile(r"(?:^\W*|(?=BEGIN|END))(?i:(begin|end)\s+(solution|hidden test|mark scheme))")
 TEXT_STUB = "YOUR ANSWER HERE"
-NBGRADER_KEYS = ["grade", "grade_id", "locked", "points", "schema_version", "solution", "task"]
 
 
 class Master:
     """Reading a master runs its setup cells, which are the code cells before the first answer."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         try:
-            notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-        except (ValueError, AttributeError, nbformat.ValidationError) as error:
-            raise LecturekitError(f"{path} is not a notebook: {error}") from None
-        self.released: list[NotebookNode] = []
+            cells = read_cells(path.read_bytes())
+        except Ungradable as error:
+            raise LecturekitError(f"{path} cannot be read: {error}") from None
+        self.released: list[Cell] = []
         self.setup: list[str] = []
         self.checks: list[tuple[Check, bool]] = []  # each with whether it is hidden
         self.written: dict[str, float] = {}  # name -> points
         self.points: dict[str, float] = {}  # of every question, in order
         self._namespace: dict[str, Any] = {}
         self._in_setup = True
-        for number, cell in enumerate(notebook.cells, 1):
+        for number, cell in enumerate(cells, 1):
             try:
-                self._add(cell)
+                self._add(replace(cell, id=cell.id or f"cell-{number}"))
             except Exception as error:
                 raise LecturekitError(f"{path}, cell {number}: {error}") from error
         if not self.checks or self._in_setup:
             raise LecturekitError(f"{path} is not a master: it has no solutions or no test cells.")
-        if not any(MARKER.search(line) for c in notebook.cells for line in c.source.splitlines()):
+        if not any(MARKER.search(line) for cell in cells for line in cell.source.splitlines()):
             raise LecturekitError(f"{path} is not a master: it has no BEGIN SOLUTION line.")
 
     @property
     def total(self) -> float:
         return sum(self.points.values())
 
-    def _add(self, cell: NotebookNode) -> None:
-        role = cell.metadata.get("nbgrader", {})
-        source = _without_secrets(cell, is_answer=role.get("solution", False))
+    def _add(self, cell: Cell) -> None:
+        role, source = cell.role, _without_secrets(cell)
         if role.get("task"):
             raise LecturekitError("make this task a 'Manually graded answer' cell")
         if role.get("grade") and role.get("solution"):
@@ -64,10 +59,10 @@ class Master:
                 return
         if role.get("solution"):
             self._in_setup = False
-        elif self._in_setup and cell.cell_type == "code" and not role.get("grade"):
+        elif self._in_setup and cell.is_code and not role.get("grade"):
             self.setup.append(source)
             exec(re.sub(r"(?m)^[%!].*", "", source), self._namespace)
-        self.released.append(_student_cell(cell, source))
+        self.released.append(replace(cell, source=source))
 
     def _add_check(self, source: str, points: float, hidden: bool) -> None:
         match ast.parse(source).body:
@@ -96,9 +91,9 @@ def _silenced(source: str, call: ast.Call) -> bool:
     )
 
 
-def _without_secrets(cell: NotebookNode, is_answer: bool) -> str:
+def _without_secrets(cell: Cell) -> str:
     """The source without its marked regions. As in nbgrader, an unmarked answer goes entirely."""
-    is_code = cell.cell_type == "code"
+    is_code, is_answer = cell.is_code, cell.role.get("solution")
     kept: list[str] = []
     inside, has_solution = "", False
     for line in cell.source.split("\n"):
@@ -123,24 +118,3 @@ def _without_secrets(cell: NotebookNode, is_answer: bool) -> str:
     if is_answer and not (has_solution and source):
         return "# your code here" if is_code else TEXT_STUB
     return source
-
-
-def _student_cell(cell: NotebookNode, source: str) -> NotebookNode:
-    """A new cell, so that nothing comes along unless it is named here."""
-    new_cell = {"code": new_code_cell, "markdown": new_markdown_cell, "raw": new_raw_cell}
-    copy = new_cell[cell.cell_type](source)
-    copy.id = cell.get("id", copy.id)
-    if role := cell.metadata.get("nbgrader"):
-        copy.metadata.nbgrader = {key: role[key] for key in NBGRADER_KEYS if key in role}
-        copy.metadata.deletable = False
-        copy.metadata.editable = bool(
-            role.get("solution") or not (role.get("locked") or role.get("grade"))
-        )
-    pictures = {
-        name: picture
-        for name, picture in cell.get("attachments", {}).items()
-        if f"attachment:{name}" in source
-    }
-    if pictures:
-        copy.attachments = pictures
-    return copy

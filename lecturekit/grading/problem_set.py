@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from IPython.display import display
-
 from lecturekit.errors import LecturekitError
 from lecturekit.grading.answers import BORROWED, collect
 from lecturekit.practice.dice import Dice
@@ -49,7 +47,7 @@ class Check:
 def judge(posed: Posed, values: Plain) -> Verdict:
     if isinstance(values, dict) and BORROWED in values:
         message = f"Your function calls {values[BORROWED]}. Write this step yourself, in NumPy."
-        return Verdict(0.0, message[:200], "calls a ready-made solver")
+        return Verdict(0.0, message[:200], "calls a library solver")
     return posed.judge(values)
 
 
@@ -75,6 +73,8 @@ class ProblemSet:
         self, answer: str, points: float, inputs: Callable[[Dice], Any] | None = None
     ) -> float:
         """Show the verdict, and give the points earned. A hidden check brings its own `inputs`."""
+        from IPython.display import display  # which `release` and the judges never need
+
         check = self.plan(answer, points, inputs)
         verdict = self._verdict(check)
         display(verdict)

@@ -178,7 +178,7 @@ def _check(check: Check, hidden: bool, run: Run, result: Result) -> Part:
         part.answer = printable(f"{part.kind} check: {values}")[:WRITTEN_CHARACTERS]
         return part
     part.points = check.earned(verdict)
-    part.mistake = printable(MISTAKES.get(verdict.mistake, verdict.mistake))
+    part.mistake = printable(MISTAKES.get(verdict.mistake, verdict.mistake.replace("-", " ")))
     part.message = _discreet(part.mistake) if hidden else printable(verdict.message)
     return part
 
@@ -196,21 +196,13 @@ def _written(name: str, cells: list[Cell], master: Master) -> Part:
     A cell is placed by its labels or its text, so the answer is found even if it is in a new
     cell, or the metadata is gone. If there is none, a person sees any text that has no place.
     """
-    places: dict[tuple[str, str], int] = {}
-    for place, given in enumerate(master.released):
-        label = given.metadata.get("nbgrader", {}).get("grade_id")
-        places |= {
-            ("text", given.source.strip()): place,
-            ("id", given.id): place,
-            ("id", label): place,
-        }
+    places = {clue: place for place, given in enumerate(master.released) for clue in _clues(given)}
     home = places["id", name]
     places["text", master.released[home].source.strip()] = home
     taken = {places["id", other] - step for other in master.written for step in (0, 1)}
     place, found, typed, stray = -1, False, [], []
     for cell in cells:
-        text = cell.source.strip()
-        clues = [("text", text), *(("id", label) for label in cell.labels)]
+        text, clues = cell.source.strip(), _clues(cell)
         place = next((places[clue] for clue in clues if clue in places), place)
         found |= place == home
         if place in (home - 1, home) and ("text", text) not in places:
@@ -224,3 +216,7 @@ def _written(name: str, cells: list[Cell], master: Master) -> Part:
     if found and not answer:
         return Part(name, "written", master.written[name], 0.0, NOT_ANSWERED.message, BLANK)
     return Part(name, "written", master.written[name], None, answer=answer or NOT_FOUND)
+
+
+def _clues(cell: Cell) -> list[tuple[str, str]]:
+    return [("text", cell.source.strip()), *(("id", label) for label in cell.labels)]

@@ -1,6 +1,5 @@
 """A small master, and ways to play the instructor and the students."""
 
-import copy
 import csv
 import shutil
 import sys
@@ -11,6 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lecturekit.cli import main
 from lecturekit.grading.master import Master
+from lecturekit.grading.release import student_notebook
 
 needs_sandbox = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("bwrap"), reason="needs bubblewrap"
@@ -86,7 +86,7 @@ def find(notebook, name):
 
 def hand_in(master, student, *, solved=True, extra=(), **sources):
     """The release with the id, the master's code answers, and then these changes, typed in."""
-    notebook = new_notebook(cells=copy.deepcopy(Master(master).released))
+    notebook = nbformat.from_dict(student_notebook(Master(master)))
     for original in nbformat.read(master, 4).cells if solved else []:
         if original.cell_type == "code" and original.metadata.get("nbgrader", {}).get("solution"):
             find(notebook, original.id).source = original.source

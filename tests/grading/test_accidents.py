@@ -202,7 +202,7 @@ def test_the_summary_counts_scores_and_mistakes(rows, output):
     marks = [float(row["cube"]) for row in rows.values() if row["cube"]]
     mean = round(sum(marks) / len(marks), 2)
     assert f"cube 2 {len(marks)} {mean:g} 2 {marks.count(2)} {marks.count(0)}" in summary
-    assert "2 double not doubled" in summary and "4 square calls a ready-made solver" in summary
+    assert "2 double not doubled" in summary and "4 square calls a library solver" in summary
     assert "blank" not in summary
 
 

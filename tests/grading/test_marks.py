@@ -144,6 +144,13 @@ def test_a_rerun_keeps_every_mark(tmp_path, encoding, delimiter, mark):
     assert merged(path, *answers)[0].parts[1].message == "Good"
 
 
+def test_the_comment_column_may_be_deleted(tmp_path):
+    path = tmp_path / "marking.csv"
+    merged(path, "Because.")
+    path.write_text(f"student,question,mark,key\n000,why,2,{read_csv(path)[0]['key']}\n")
+    assert merged(path, "Because.")[0].points("why") == 2
+
+
 @pytest.mark.parametrize("mark", ["3", "-1", "1/2", "01-May", "nan", "good"])
 def test_a_bad_mark_is_named_and_nothing_is_lost(tmp_path, mark):
     path = tmp_path / "marking.csv"

@@ -187,7 +187,7 @@ def test_an_independent_solver_passes_too_but_not_as_a_students_function(number,
             verdict = check.pose(student).check(given[check.answer])
             assert verdict.ok, (student, check.answer, verdict)
     mistakes = [verdict.mistake for _, verdict in verdicts(path, student, given)]
-    assert mistakes.count("calls a ready-made solver") >= 4
+    assert mistakes.count("calls a library solver") >= 4
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -68,6 +70,32 @@ def test_release_replaces_only_its_own_output(master, tmp_path):
     assert release(master, tmp_path).read_bytes() == first
     with pytest.raises(LecturekitError, match="not a master"):
         Master(tmp_path / master.name)
+
+
+def test_a_master_from_before_cell_ids_gives_a_valid_release(tmp_path):
+    notebook = tiny_master()
+    notebook.nbformat_minor = 4
+    for one in notebook.cells:
+        del one["id"]
+    released = release(save(notebook, tmp_path / "m.ipynb"), tmp_path / "out")
+    cells = nbformat.read(released, 4).cells
+    assert [one.id for one in cells[:2]] == ["cell-1", "cell-2"]
+    nbformat.validate(json.loads(released.read_text()))
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"cells": [{}]}'])
+def test_a_damaged_master_is_named(tmp_path, text):
+    (tmp_path / "m.ipynb").write_text(text)
+    with pytest.raises(LecturekitError, match="m.ipynb cannot be read"):
+        Master(tmp_path / "m.ipynb")
+
+
+def test_the_commands_and_a_first_check_leave_the_slow_libraries_alone():
+    script = """
+import sys, lecturekit.grading.batch, lecturekit.grading.release
+lecturekit.practice.homework(2).check(1, dict(x=[0, 0], u=[1]))
+print({"nbformat", "IPython", "scipy.optimize", "numpy.f2py"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
 def test_the_last_cell_says_what_is_missing(master):
