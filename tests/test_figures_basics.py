@@ -41,7 +41,7 @@ def test_the_gradient_is_normal_to_the_contour_through_the_point():
     for live, x1, x2 in states(lk.views.contours()):
         level = x1**2 + 2 * x2**2
         assert numbers(live) == shown_as([x1, x2, level, 2 * x1, 4 * x2])
-        assert drawn(live, "contour through x") ** 2 @ [1, 2] == pytest.approx(level)
+        assert drawn(live, "contour through x")[:-1] ** 2 @ [1, 2] == pytest.approx(level)
         tail, tip = drawn(live, "∇f, at quarter length")
         assert 4 * (tip - tail) == pytest.approx([2 * x1, 4 * x2])
         assert ("bottom" in live.sentence) == (level == 0)

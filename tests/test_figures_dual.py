@@ -143,7 +143,7 @@ def test_projection_figure_ends_at_the_projection():
 
 def test_iterations_replay_the_loop_of_the_lesson(lesson):
     live, Q = lk.views.iterations(), X @ X.T * np.outer(Y, Y)
-    assert live.at(k=0).sentence.endswith("only p* ≥ 0.")
+    assert live.at(k=0).sentence.endswith("only p* ≥ 0. The gap goes off the chart.")
     for k in 1, 6, 50, 100:
         alpha = lesson["projected_gradient"](Q, Y, lesson["project"], 0.05, k)
         lower, upper = bounds_of(alpha)

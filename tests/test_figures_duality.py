@@ -212,6 +212,27 @@ def test_the_supporting_line_touches_the_set_and_never_cuts_it():
     assert start.press(GO).state["u"] == 100
 
 
+def test_a_line_is_said_to_be_off_the_chart_only_when_none_of_it_shows():
+    cap = multipliers("-x^2", "x >= 0; x <= 1")
+    assert cap.at(u1=10, u2=10).sentence.endswith("L is off the chart.")
+    assert "off the chart" not in cap.at(u1=10, u2=0).sentence
+    envelope = lk.views.envelope(lk.Problem("(x^2 - 1)^2 + x", "x >= -1/2"))
+    assert envelope.at(x=-1.7).sentence.endswith("The line is off the chart.")
+    assert "off the chart" not in envelope.at(x=1.7).sentence
+
+
+def test_a_triangle_on_the_edge_stands_for_a_value_off_the_chart_and_the_sentence_says_so():
+    seen = set()
+    for start in lk.views.value_set(lk.Problem(*QUARTIC)), multipliers(*WYNDOR):
+        for live in ends_and_middle(start):
+            g, (bottom, _) = said(live, "g"), live.axes[1].get_ylim()
+            (dot,) = [line for line in live.axes[1].lines if line.get_marker() in "ov^"]
+            assert dot.get_ydata() == pytest.approx([max(g, bottom)], rel=1e-3)
+            assert (dot.get_marker() == "v") == ("off the chart" in live.sentence) == (g < bottom)
+            seen.add(dot.get_marker())
+    assert seen == {"o", "v"}
+
+
 def test_no_line_supports_a_set_that_falls_away():
     live = lk.views.value_set(lk.Problem("x", "x^2 <= 0")).at(u=0)
     assert live.sentence.startswith("No line of slope 0 fits")

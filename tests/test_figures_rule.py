@@ -247,6 +247,11 @@ def test_kernel_rules_match_libsvm(name, main, fixed):
             assert f"{wrong} of the {len(y)}" in live.sentence
 
 
+@pytest.mark.parametrize(("b", "lost"), [(-1.5, True), (-1.35, False), (0.35, False), (0.5, True)])
+def test_the_line_across_xor_is_said_to_be_off_the_chart_only_when_it_is(b, lost):
+    assert ("off the chart" in lk.views.xor_line().at(angle=0, b=b).sentence) == lost
+
+
 def test_the_kernel_figures_show_what_the_lesson_says():
     def mistakes(live):
         return [len(drawn(live, "misclassified", panel)) for panel in (0, 1)]

@@ -5,12 +5,12 @@ from ipywidgets.widgets.widget import _instances
 from lab import jupyter, needs_chromium, run_all
 
 import lecturekit as lk
-from lecturekit.views.form import Form
+from lecturekit.views.form import Form, Workbench
 
 
 @pytest.fixture
 def form():
-    form = Form(lk.views.workbench("x^2", "x >= 1"))
+    form = Form(Workbench("x^2", "x >= 1"))
     yield form
     form.close()
 
@@ -24,7 +24,7 @@ def test_solve_shows_the_typed_problem_and_its_sliders(form):
     assert output["data"]["text/markdown"] == expected._repr_markdown_()
     assert form.figure.children == (form.panel.box,)
     form.panel.buttons["Go to the optimum"].click()
-    assert "p* = 11: the gap is closed" in form.panel.caption.value
+    assert "p* = 11: the gap is closed" in form.panel.caption.value.replace("\xa0", " ")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_an_error_is_text_that_replaces_the_old_answer_until_it_is_mended(form, 
 
 def test_old_figures_are_closed():
     before = len(_instances)
-    form = Form(lk.views.workbench("x^2", "x >= 1"))
+    form = Form(Workbench("x^2", "x >= 1"))
     shown = len(_instances)
     form.button.click()
     assert len(_instances) == shown
@@ -60,8 +60,8 @@ def test_old_figures_are_closed():
 
 
 def test_without_a_kernel_it_is_a_picture_and_a_sentence():
-    data, _ = lk.views.workbench("x^2", "x >= 1", "Maximise")._repr_mimebundle_()
-    assert data["text/plain"].endswith("max x^2 subject to x >= 1.")
+    data, _ = lk.views.workbench()._repr_mimebundle_()
+    assert data["text/plain"].endswith("subject to x^2 <= y, x + y <= 2.")
     assert data["image/png"].startswith(b"\x89PNG")
 
 

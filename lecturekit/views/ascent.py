@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-from contourpy import contour_generator
 from matplotlib.axes import Axes
 from scipy.linalg import null_space
 
@@ -16,9 +15,14 @@ from lecturekit.views.controls import Slider
 from lecturekit.views.live import Live, figure
 from lecturekit.views.margins import ALPHAS, bounds, numbered_points
 from lecturekit.views.parts import CLASSES, STAR, Street
-from lecturekit.views.readout import ROUNDING, legend_over, rounded
-from lecturekit.views.shapes import ellipses, stems, strokes
+from lecturekit.views.readout import ROUNDING, legend_above, legend_over, off_chart, rounded
+from lecturekit.views.shapes import Relief, ellipses, stems
 from lecturekit.views.style import BLUE, GREEN, GREY, INK, PALE_GREY, PURPLE, RED
+
+
+def dual_values(dual: SVMDual, alphas: np.ndarray) -> np.ndarray:
+    """g at many alphas at once, each along the last axis."""
+    return alphas.sum(-1) - (alphas @ dual.Q * alphas).sum(-1) / 2
 
 
 def climb(dual: SVMDual, step: float, steps: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,7 +30,7 @@ def climb(dual: SVMDual, step: float, steps: int) -> tuple[np.ndarray, np.ndarra
     run = solve_qp(dual, method="plain", step=step, max_iter=steps, tol=0, history=True)
     path = np.asarray(run.history)
     path = np.pad(path, [(0, steps + 1 - len(path)), (0, 0)], mode="edge")  # it may land exactly
-    return path, np.array([dual.dual_value(alpha) for alpha in path])
+    return path, dual_values(dual, path)
 
 
 def three_point_plane(ax: Axes, width: float, height: float) -> np.ndarray:
@@ -38,13 +42,9 @@ def three_point_plane(ax: Axes, width: float, height: float) -> np.ndarray:
     ax.set_facecolor(PALE_GREY)
     ax.fill([0, width, width, 0], [0, 0, height, height], "white", zorder=0)
     best = fit_svm(*three_points()).alpha
-    ax.plot(*best[1:], ms=20, label="optimum", **STAR)
+    ax.plot(*best[1:], label="optimum", **STAR)
     ax.set(xlabel="α₂", ylabel="α₃", xlim=(-width / 20, width), ylim=(-height / 12, height))
     return np.stack([second + third, second, third], axis=-1)
-
-
-def dual_values(dual: SVMDual, grid: np.ndarray) -> np.ndarray:
-    return grid.sum(-1) - (grid @ dual.Q * grid).sum(-1) / 2
 
 
 @figure
@@ -60,17 +60,17 @@ def projection() -> Live:
     bars, chart = live.axes
     rows, vs = np.arange(len(y)), np.array([-3.5, *np.sort(z * y), 4.5])
     bars.axhspan(-7.5, 0, color=PALE_GREY)
-    bars.plot(rows, z, "_", ms=46, mew=2.5, color=GREY, label="z")
+    bars.plot(rows, z, "_", ms=30, mew=2.5, color=GREY, label="z")
     shifted = live.line(bars, "o", ms=16, mfc="none", mew=2, color=PURPLE, label="z − vy")
     clipped = live.line(bars, "D", color=BLUE, label="α = max(z − vy, 0)")
     bars.set_xticks(rows, [f"{row + 1}  (y = {y[row]:+.0f})".replace("-", "−") for row in rows])
     bars.set(xlabel="point", ylabel="value", xlim=(-0.5, 2.5), ylim=(-7.5, 7.5))
-    legend_over(bars, 3, markerscale=0.6)
+    legend_over(bars)
     chart.axhline(0, color=GREY, lw=1)
     balance = np.maximum(z - vs[:, None] * y, 0) @ y
     chart.plot(vs, balance, "o-", color=GREEN, ms=7, markevery=slice(1, -1))
-    here = live.line(chart, "D", color=BLUE, clip_on=False)
-    chart.set(xlabel="v", ylabel="Σ αy", xlim=(vs[0], vs[-1]), ylim=(-5, 8.5))
+    here = live.line(chart, "D", color=BLUE)
+    chart.set(xlabel="v", ylabel="Σ αy", xlim=(-3.8, 4.8), ylim=(-5.2, 8.7))
 
     def draw(v: float) -> str:
         alpha = np.maximum(z - v * y, 0)
@@ -102,14 +102,14 @@ def iterations() -> Live:
     points, street = numbered_points(live, plane), Street(live, plane)
     rows = np.arange(len(y))
     heights = live.line(bars, color=GREY, lw=20, solid_capstyle="butt")
-    live.moving(bars.plot(rows, best.alpha, ms=17, label="α*", **STAR)[0])
+    live.moving(bars.plot(rows, best.alpha, label="α*", **STAR)[0])
     bars.set(xlabel="multiplier", ylabel="value", xlim=(-0.6, 3.6), ylim=(-0.06, 1.1))
     bars.set_xticks(rows, ALPHAS)
     chart.plot([rule.primal_value for rule in rules], "-.", color=PURPLE, label="primal")
     chart.plot(lower, color=GREEN, label="dual")
     gap = live.line(chart, "o-", color=RED, ms=7, label="gap")
     chart.set(xlabel="step k", ylabel="bound on p*", xlim=(-3, steps + 3), ylim=(-0.05, 1.5))
-    live.figure.legend(loc="outside lower center", ncols=8, frameon=False, handlelength=1.6)
+    legend_above(live)
 
     def draw(k: int) -> str:
         alpha, rule = path[int(k)], rules[int(k)]
@@ -119,9 +119,9 @@ def iterations() -> Live:
         gap.set_data([k, k], [rule.dual_value, min(rule.primal_value, 10)])
         text = f"α = {rounded(alpha.round(3))}. "
         text += bounds(rule.dual_value, rule.primal_value)
-        if rule.primal_value == np.inf:
-            return text
-        return f"{text} The gap is {number(rule.primal_value - rule.dual_value, 2)}."
+        if rule.primal_value < np.inf:
+            text += f" The gap is {number(rule.primal_value - rule.dual_value, 2)}."
+        return text + off_chart("The gap", gap)
 
     live.draw = draw
     return live
@@ -140,15 +140,13 @@ def step_size() -> Live:
     plane, chart = live.axes
     grid = three_point_plane(plane, 2.6, 2.4)
     levels = [-8, -4, -2, 0, 0.5, 1, 1.5, 1.9]
-    lines = grid[..., 1], grid[..., 2], dual_values(dual, grid), levels
-    plane.contour(*lines, colors=GREY, linewidths=1, linestyles="solid")
-    plane.plot([], [], color=GREY, lw=1, label="level lines of g")
+    hill = Relief((grid[..., 1], grid[..., 2]), dual_values(dual, grid))
+    plane.plot(*hill.lines(levels).T, color=GREY, lw=1, label="level lines of g")
     trail = live.line(plane, "o-", color=BLUE, ms=5, lw=1.5, label="iterates")
-    plane.legend(loc="upper left")
     chart.axhline(optimum, color=INK, ls="--", lw=1.5, label="d*")
     values = live.line(chart, "o-", color=GREEN, ms=5, lw=1.5, label="g(α)")
-    chart.set(xlabel="step k", ylabel="dual value", xlim=(-1, steps + 1), ylim=(-3, 3.2))
-    chart.legend(loc="upper right", ncols=2)
+    chart.set(xlabel="step k", ylabel="dual value", xlim=(-1, steps + 1), ylim=(-3, 2.5))
+    legend_above(live)
     run = cache(lambda step: climb(dual, step, steps))
 
     def draw(step: float) -> str:
@@ -185,9 +183,9 @@ def conditioning() -> Live:
     ridge = live.line(plane, color=GREY, lw=1, label="level lines of g")
     newton = live.line(plane, "--", color=PURPLE, lw=2, label="one Newton step")
     trail = live.line(plane, "o-", color=BLUE, ms=4, lw=1.5, label=f"{steps} gradient steps")
-    star = live.line(plane, ms=20, zorder=1.9, label="optimum", **STAR)
+    star = live.line(plane, zorder=1.9, label="optimum", **STAR)
     plane.set(xlabel="α₁", ylabel="α₂", xlim=(0, 0.9), ylim=(0, 0.55))
-    legend_over(plane, markerscale=0.8)
+    legend_over(plane, 2)
     errors = live.line(chart, color=BLUE, label="stretched")
     chart.set(xlabel="step k", ylabel="share of the climb left", yscale="log")
     chart.set(xlim=(0, steps), ylim=(1e-8, 2))
@@ -258,7 +256,7 @@ def central_path() -> Live:
     plane.plot(*path[:, 1:].T, color=BLUE, label="central path")
     levels = live.line(plane, color=GREY, lw=1, label="level lines, with barrier")
     here = live.line(plane, "D", color=PURPLE, mec=INK, label="α(μ)")
-    legend_over(plane, markerscale=0.8)
+    legend_over(plane, 2)
 
     x, ends = X[:, 0], np.array([0.6, 3.4])
     chart.plot(
@@ -269,15 +267,14 @@ def central_path() -> Live:
     for rows, (name, (marker, color)) in zip((y > 0, y < 0), CLASSES.items(), strict=True):
         chart.plot(x[rows], y[rows], marker, color=color, mec=INK, label=name)
     chart.set(xlabel="x", ylabel="w·x + b", xlim=ends, ylim=(-3, 7), xticks=x)
-    chart.legend(loc="upper left")
+    legend_over(chart, 3)
 
     def draw(mu: float) -> str:
         alpha, b = point(mu)
         w, lower = (alpha * y) @ x, dual.dual_value(alpha)
-        hill = contour_generator(grid[..., 1], grid[..., 2], g + mu * barrier)
+        hill = Relief((grid[..., 1], grid[..., 2]), g + mu * barrier)
         top = lower + mu * np.log(alpha).sum()
-        loops = [loop for drop in (0.05, 0.2, 0.5, 1) for loop in hill.lines(top - drop)]
-        levels.set_data(*strokes(map(np.asarray, loops)).T)
+        levels.set_data(*hill.lines(top - drop for drop in (0.05, 0.2, 0.5, 1)).T)
         here.set_data(*alpha[1:, None])
         line.set_data(ends, w * ends + b)
         slacks.set_data(*stems(x, w * x + b, base=y).T)

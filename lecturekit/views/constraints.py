@@ -5,7 +5,7 @@ import numpy as np
 from lecturekit.views.controls import Choice, Slider
 from lecturekit.views.live import Live, figure
 from lecturekit.views.parts import STAR, shade_left
-from lecturekit.views.readout import legend_above, rounded
+from lecturekit.views.readout import legend_above, off_chart, rounded
 from lecturekit.views.shapes import ellipses
 from lecturekit.views.style import BLUE, GREEN, GREY, INK, ORANGE
 
@@ -27,12 +27,12 @@ def ridge_descent() -> Live:
     levels = live.line(plane, color=GREY, lw=0.8)
     trail = live.line(plane, "o-", color=BLUE, ms=5, lw=1.8, label=f"{STEPS} steps")
     plane.plot(*START, "s", color=BLUE, label="start")
-    star = live.line(plane, ms=17, label="minimiser", **STAR)
+    star = live.line(plane, label="minimiser", **STAR)
     data.set(xlabel="x", ylabel="y", xlim=(-1.5, 2.5), ylim=(-1.5, 5.5))
     data.plot(INPUTS, TARGETS, "o", color=INK)
     last_fit = live.line(data, color=BLUE, label="fit at the last step")
     best_fit = live.line(data, "--", color=ORANGE, label="best fit")
-    legend_above(live, *live.axes)
+    legend_above(live)
     A, ends = np.c_[np.ones_like(INPUTS), INPUTS], np.array(data.get_xlim())
 
     def draw(step: float, penalty: float) -> str:
@@ -50,12 +50,13 @@ def ridge_descent() -> Live:
         limit = round(2 / np.linalg.eigvalsh(hessian)[-1], 9)
         miss = np.linalg.norm(path[-1] - best)
         facts = f"The minimiser is w = {rounded(best, 3)}. The step size is"
+        lost = off_chart("The path", trail) or off_chart("The last fit", last_fit)
         if step >= limit:
-            return f"{facts} not below the limit {rounded(limit, 3)}, so the path never settles."
+            return f"{facts} not below the limit {rounded(limit, 3)}, so w never settles.{lost}"
         left = "less than 0.001" if miss < 0.001 else rounded(miss, 2)
         return (
             f"{facts} below the limit {rounded(limit, 3)}, so the path converges: "
-            f"after {STEPS} steps it is {left} away."
+            f"after {STEPS} steps it is {left} away.{lost}"
         )
 
     live.draw = draw
@@ -82,7 +83,7 @@ def sliding_constraint() -> Live:
     missing = live.line(curve, "o", color="white", mec=INK, ms=13, label="not attained")
     trace = live.line(values, color=GREEN, label="p* for every c")
     now = live.line(values, "D", color=INK, label="this c")
-    legend_above(live, *live.axes)
+    legend_above(live)
 
     def draw(c: float, constraint: str) -> str:
         equality = constraint == "x = c"

@@ -1,29 +1,29 @@
 """A form in which the reader types a problem, and gets its worked solution and its sliders."""
 
+import copy
 import html
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
-from matplotlib.font_manager import findfont
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from lecturekit.errors import LecturekitError
 from lecturekit.problem import Problem
-from lecturekit.solution import solve
-from lecturekit.views.live import encode
+from lecturekit.solution import Solution, solve
+from lecturekit.views.live import Live, encode
 from lecturekit.views.lower_bound import multipliers
-from lecturekit.views.style import INK, PALE_GREY, WIDTH
+from lecturekit.views.style import WIDTH
 from lecturekit.views.widget import Panel, close_all, show
 
 
 class Workbench(NamedTuple):
     """What is typed in the form. In a notebook it shows as the form, elsewhere as a picture."""
 
-    objective: str
-    constraints: str
-    sense: str
-    domain: str
+    objective: str = "(x - 2)^2 + (y - 1)^2"
+    constraints: str = "x^2 <= y\nx + y <= 2"
+    sense: str = "min"
+    domain: str = ""
 
     def problem(self) -> Problem:
         if not self.objective.strip():
@@ -31,22 +31,14 @@ class Workbench(NamedTuple):
         return Problem(self.objective, _rows(self.constraints), self.sense, _rows(self.domain))
 
     def still(self) -> Image.Image:
-        """The problem, over its figure."""
-        picture, lines = multipliers(self.problem()).still(), repr(self).splitlines()
-        top = 22 * len(lines) + 20
-        page = Image.new("RGB", (WIDTH, top + picture.height), PALE_GREY)
-        page.paste(picture, (0, top))
-        pen, font = ImageDraw.Draw(page), ImageFont.truetype(str(findfont("DejaVu Sans")), 16)
-        pen.text((12, 10), "\n".join(lines), INK, font, spacing=7)
-        return page
+        """The problem's figure, with the problem written beneath it."""
+        live = copy.copy(_work(self)[1])
+        live.state = live.state | {"note": repr(self)}
+        return live.still()
 
     def __repr__(self) -> str:
-        parts = {"subject to": _rows(self.constraints), "on the domain": _rows(self.domain)}
-        conditions = "".join(f" {words} {', '.join(rows)}" for words, rows in parts.items() if rows)
-        return (
-            "Run this cell in Jupyter to type a problem of your own.\n"
-            f"The form starts with: {self.sense} {self.objective}{conditions}."
-        )
+        problem = f"{self.sense} {self.objective} subject to {', '.join(_rows(self.constraints))}"
+        return f"Run this cell in Jupyter to type a problem of your own. It starts with: {problem}."
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         data = {"text/plain": repr(self), "image/png": encode(self.still(), "png")}
@@ -54,15 +46,15 @@ class Workbench(NamedTuple):
         return data | show(partial(Form, self)), {"image/png": {"alt": alt}}
 
 
-def workbench(
-    objective: str = "(x - 2)^2 + (y - 1)^2",
-    constraints: str = "x^2 <= y\nx + y <= 2",
-    sense: str = "min",
-    domain: str = "",
-) -> Workbench:
+def workbench() -> Workbench:
     """A form for a problem of your own. Constraints go one to a line, or between semicolons."""
-    typed = Workbench(objective, constraints, sense, domain)
-    return typed._replace(sense=typed.problem().sense)
+    return Workbench()
+
+
+@lru_cache(maxsize=1)  # a form starts with the problem of its still picture
+def _work(typed: Workbench) -> tuple[Solution, Live]:
+    solution = solve(typed.problem())
+    return solution, multipliers(solution)
 
 
 def _rows(text: str) -> list[str]:
@@ -116,10 +108,10 @@ class Form:
         self._say("Solving…")
         try:
             fields = self.objective, self.constraints, self.sense, self.domain
-            solution = solve(Workbench(*(field.value for field in fields)).problem())
+            solution, live = _work(Workbench(*(field.value for field in fields)))
             data = {"text/markdown": solution._repr_markdown_(), "text/plain": repr(solution)}
             self.worked.outputs = ({"output_type": "display_data", "data": data, "metadata": {}},)
-            self.panel = Panel(multipliers(solution))
+            self.panel = Panel(live)
             self.figure.children = (self.panel.box,)
             self._say("")
         except LecturekitError as error:

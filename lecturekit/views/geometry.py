@@ -8,11 +8,12 @@ from lecturekit.problem import Problem, require_problem
 from lecturekit.views import verdicts
 from lecturekit.views.controls import Slider
 from lecturekit.views.dials import Dials, round_up
-from lecturekit.views.landscapes import MINIMISER, OPTIMUM
 from lecturekit.views.live import Live, figure
-from lecturekit.views.lower_bound import GO, dress, dual_heights, plain_ticks
+from lecturekit.views.lower_bound import dress, dual_heights, plain_ticks
+from lecturekit.views.parts import X_STAR, Gap
+from lecturekit.views.readout import GO, off_chart
 from lecturekit.views.scene import Scene, rounded
-from lecturekit.views.style import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE, RED
+from lecturekit.views.style import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE
 
 
 def _one_inequality(problem: Problem, most: int) -> Dials:
@@ -57,11 +58,10 @@ def envelope(problem: Problem) -> Live:
             return f"{at} is outside the domain, so it gives no line."
         height, slope = map(rounded, (f, h), scene.spreads)
         line = f"At {at}, L is a line of height f = {height} and slope h = {slope}."
+        lost = off_chart("The line", chosen)
         if h > 1e-9 * scene.spreads[1]:
-            return f"{line} It climbs, because this point is infeasible. g is never above it."
-        return (
-            f"{line} This point is feasible, so the line never climbs, and g stays at or below f."
-        )
+            return f"{line} It climbs, because this point is infeasible. g is never above it.{lost}"
+        return f"{line} It never climbs, because this point is feasible. So g ≤ f.{lost}"
 
     live.draw = draw
     return live
@@ -79,11 +79,11 @@ def prices() -> Live:
     xs, ts = np.linspace(-1.2, 2.4, 100), np.linspace(-1.1, 2.1, 129)
     allowed = live.moving(left.axvspan(1, xs[-1], color=BLUE, alpha=0.15, lw=0, label="feasible"))
     left.plot(xs, xs**2, color=BLUE, label="f = x²")
-    optimum = live.line(left, **OPTIMUM)
+    optimum = live.line(left, **X_STAR)
     left.set(xlim=xs[[0, -1]], ylim=(-1, 5), xlabel="x", ylabel="f(x)")
     right.plot(ts, np.maximum(1 - ts, 0) ** 2, color=GREEN, label="p*(t)")
     tangent = live.line(right, "--", color=ORANGE, label="slope −u*")
-    value = live.line(right, **OPTIMUM | {"label": None})
+    value = live.line(right, **X_STAR | {"label": None})
     right.set(xlim=ts[[0, -1]], ylim=(-1, 5), xlabel="allowance t", ylabel="optimal value")
     for ax in live.axes:
         dress(ax)
@@ -125,21 +125,16 @@ def value_set(problem: Problem) -> Live:
     for ax, (across, up) in zip(live.axes, _views(dials), strict=True):
         ax.axvspan(across[0], 0, color=PALE_BLUE, label="h ≤ 0")
         ax.axvline(0, color=GREY, lw=1)
-        ax.plot(
-            h,
-            f,
-            "-" if curve else ".",
-            color=BLUE,
-            ms=3 if ax is live.axes[0] else 9,
-            label="(h, f)",
-        )
+        dots = 3 if ax is live.axes[0] else 9
+        ax.plot(h, f, "-" if curve else ".", color=BLUE, ms=dots, label="(h, f)")
         if np.isfinite(scene.p_star):
             ax.axhline(
                 scene.p_star, color=INK, ls=":", lw=1.5, label="p*" if scene.sign > 0 else "−p*"
             )
         support = live.line(ax, "--", color=ORANGE, label=f"slope −{dials.names[0]}")
-        gap = live.line(ax, color=RED, lw=5, solid_capstyle="butt")
-        parts.append((support, gap, live.line(ax, label="g", **MINIMISER), np.array(across)))
+        gap = Gap(live, ax, scene.p_star)
+        gap.dot.set_label("g")
+        parts.append((support, gap, np.array(across)))
         ax.set(xlim=across, ylim=up, xlabel="constraint h(x)", ylabel="objective f(x)")
     whole, close = live.axes
     dress(whole)
@@ -151,10 +146,10 @@ def value_set(problem: Problem) -> Live:
         (u,) = multiplier.values()
         bound = scene.bound((u,))
         g = bound.g if np.isfinite(bound.g) else np.nan
-        for support, gap, intercept, across in parts:
+        lost = ""
+        for support, gap, across in parts:
             support.set_data(across, g - u * across)
-            gap.set_data([0, 0], [g, scene.p_star])
-            intercept.set_data([0], [g])
+            lost = gap.set(0, bound.g) or lost
         line = f"line of slope {number(-u)}"
         if np.isnan(g):
             found = "fits" if bound.proved else "was found that fits"
@@ -162,7 +157,7 @@ def value_set(problem: Problem) -> Live:
         else:
             value = f"g {'=' if bound.proved else '≈'} {rounded(g, scale)}"
             story = f"The highest {line} beneath the set cuts h = 0 at {value}."
-        return f"{note} {story} {verdicts.meaning(scene, bound, scale)}".strip()
+        return f"{note} {story} {verdicts.meaning(scene, bound, scale)}{lost}".strip()
 
     note = verdicts.no_optimum(scene, scale) if scene.best is None else ""
     live.draw = draw

@@ -40,7 +40,7 @@ def soft_margin() -> Live:
     side.set(xlabel="y (w·x + b)", ylabel="α / C", xlim=(-2, 10), ylim=(-0.1, 1.1))
     side.set_xticks(range(-1, 10, 2))
     steps = Points(live, side)
-    legend_above(live, ax)
+    legend_above(live)
 
     def draw(C: float) -> str:
         rule: Any = fit(C)
@@ -87,7 +87,7 @@ def kernel_figure(name: str, main: Slider, shape: str, **fixed: Any) -> Live:
         ]
         panels.append((classes, Regions(live, ax), crosses(live, ax, "misclassified", size + 4)))
     support, grid = rings(live, live.axes[0], "α > 0", 13), panels[0][1].grid
-    legend_above(live, live.axes[0])
+    legend_above(live)
 
     @lru_cache(maxsize=64)
     def fit(shape: str, **options: Any) -> tuple[Any, np.ndarray]:

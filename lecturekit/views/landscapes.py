@@ -3,28 +3,17 @@
 Each panel has `set(multipliers, bound)`, which moves its parts.
 """
 
-from typing import Any
-
 import numpy as np
-from contourpy import contour_generator
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from lecturekit.analysis.landscape import compile_all
 from lecturekit.views.live import Live
+from lecturekit.views.parts import DOT, X_STAR
 from lecturekit.views.scene import Bound, Multipliers, Scene
-from lecturekit.views.style import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE
-
-OPTIMUM: dict[str, Any] = {"marker": "*", "ms": 21, "ls": "", "color": INK, "label": "x*"}
-MINIMISER: dict[str, Any] = {
-    "marker": "o",
-    "ms": 11,
-    "ls": "",
-    "color": ORANGE,
-    "mec": INK,
-    "zorder": 5,
-}
+from lecturekit.views.shapes import Relief
+from lecturekit.views.style import BLUE, GREEN, GREY, ORANGE, PALE_BLUE
 
 
 class Curve:
@@ -52,9 +41,9 @@ class Curve:
         ax.plot(self.xs, f[0], "--", color=GREY, lw=2, label="f")
         self.curve = live.line(ax, color=BLUE, label="L")
         self.level = live.line(ax, ":", color=ORANGE, lw=2)
-        self.lowest = live.line(ax, label="min L", **MINIMISER)
+        self.lowest = live.line(ax, label="min L", **DOT)
         if scene.x_star is not None:
-            ax.plot(scene.x_star, scene.p_star, **OPTIMUM)
+            ax.plot(scene.x_star, scene.p_star, **X_STAR)
         height = "f and L" if p.sense == "min" else "f = −objective, and L"
         ax.set(xlim=scene.window[0], xlabel=p.variables[0].name, ylabel=height)
 
@@ -95,12 +84,7 @@ class Map:
             ax.fill([], [], color=PALE_BLUE, label="h ≤ 0" if p.l else "feasible")
         for rows, look in (h, {"color": GREY, "lw": 1.2}), (l, {"color": GREEN, "ls": "--"}):
             for row in rows:
-                ax.plot(
-                    *_lines(
-                        contour_generator(fine[0], fine[1], row, line_type="ChunkCombinedNan"), [0]
-                    ),
-                    **look,
-                )
+                ax.plot(*Relief(fine, row).lines([0]).T, **look)
         if p.l:
             ax.lines[-1].set_label("l = 0")
         self.grid, self.values = fine[:, ::4, ::4], values[:, ::4, ::4]
@@ -108,9 +92,9 @@ class Map:
         self.hollow = live.moving(PathPatch(Path(np.empty((0, 2))), fc=ORANGE, alpha=0.3, lw=0))
         ax.add_artist(self.hollow)
         self.contours = live.line(ax, color=BLUE, lw=1.5, label="L")
-        self.lowest = live.line(ax, label="min L", **MINIMISER)
+        self.lowest = live.line(ax, label="min L", **DOT)
         if scene.x_star is not None:
-            ax.plot(*scene.x_star, **OPTIMUM)
+            ax.plot(*scene.x_star, **X_STAR)
         self.flat = live.moving(ax.text(0.5, 0.05, "L is flat", transform=ax.transAxes))
         self.flat.set(ha="center", color=BLUE, bbox={"fc": "white", "ec": BLUE})
         across, up = p.variables
@@ -126,16 +110,9 @@ class Map:
         self.lowest.set_data(*np.reshape([] if bound.x is None else bound.x, (2, -1)))
         if sloping:
             levels = ordered[(self.SHARES * len(ordered)).astype(int)] + self.noise
-            tracer: Any = contour_generator(
-                self.grid[0],
-                self.grid[1],
-                heights,
-                line_type="ChunkCombinedNan",
-                fill_type="ChunkCombinedCode",
-            )
-            self.contours.set_data(*_lines(tracer, levels))
-            (points,), (codes,) = tracer.filled(-np.inf, levels[0])
-            self.hollow.set_path(Path(np.empty((0, 2)) if points is None else points, codes))
+            relief = Relief(self.grid, heights)
+            self.contours.set_data(*relief.lines(levels).T)
+            self.hollow.set_path(relief.between(-np.inf, levels[0]))
 
 
 class Coordinates:
@@ -144,9 +121,9 @@ class Coordinates:
     def __init__(self, live: Live, ax: Axes, scene: Scene) -> None:
         names = [x.name for x in scene.problem.variables]
         self.places = np.arange(len(names))
-        self.lowest = live.line(ax, label="minimiser of L", **MINIMISER)
+        self.lowest = live.line(ax, label="minimiser of L", **DOT)
         if scene.x_star is not None:
-            ax.plot(self.places, scene.x_star, **OPTIMUM)
+            ax.plot(self.places, scene.x_star, **X_STAR)
         ax.set_xticks(self.places, names, rotation=90 * (len("".join(names)) > 24))
         ax.set(xlim=(-0.5, len(names) - 0.5), ylim=(scene.window.min(), scene.window.max()))
         ax.set(xlabel="variable", ylabel="value")
@@ -154,10 +131,3 @@ class Coordinates:
 
     def set(self, w: Multipliers, bound: Bound) -> None:
         self.lowest.set_data(self.places, np.nan * self.places if bound.x is None else bound.x)
-
-
-def _lines(tracer: Any, levels: Any) -> np.ndarray:
-    """The contours at some levels, as one line with breaks in it."""
-    pieces = [points for ((points,),) in map(tracer.lines, levels) if points is not None]
-    gap = np.full((1, 2), np.nan)
-    return np.vstack([gap, *(part for piece in pieces for part in (piece, gap))]).T

@@ -17,12 +17,12 @@ from lecturekit.solution import Solution
 from lecturekit.views import verdicts
 from lecturekit.views.controls import Choice, Control
 from lecturekit.views.dials import Dials
-from lecturekit.views.landscapes import MINIMISER, Coordinates, Curve, Map
+from lecturekit.views.landscapes import Coordinates, Curve, Map
 from lecturekit.views.live import Live, State, figure
+from lecturekit.views.parts import Gap
+from lecturekit.views.readout import GO, legend_over, off_chart
 from lecturekit.views.scene import Multipliers, Scene, rounded
-from lecturekit.views.style import GREEN, GREY, INK, RED
-
-GO = "Go to the optimum"
+from lecturekit.views.style import GREEN, GREY, INK
 
 
 @figure
@@ -60,9 +60,10 @@ def multipliers(problem: Problem | Solution) -> Live:
         bound = scene.bound_in_view(w)
         flat = np.abs(np.dot((1, *w), scene.samples) - bound.g).max() < 1e-9 * scale
         panel.set(w, bound._replace(x=None) if flat else bound)
-        chart.set(w, bound.g, anchor, held, sliders == "linked")
+        lost = off_chart("L", panel.curve) if isinstance(panel, Curve) else ""
+        lost += chart.set(w, bound.g, anchor, held, sliders == "linked")
         lowest = verdicts.lowest(scene, bound, scale, bool(flat))
-        return f"{note} {lowest} {verdicts.meaning(scene, bound, scale)}".strip()
+        return f"{note} {lowest} {verdicts.meaning(scene, bound, scale)}{lost}".strip()
 
     def jump(w: Multipliers, note: str = "") -> State:
         return dict(zip(dials.names, w, strict=True)) | {"anchor": w, "note": note}
@@ -101,13 +102,12 @@ class DualChart:
             ax.axhline(scene.p_star, color=INK, ls="--", lw=1.5, label=f"{minus}p*{about}")
         if np.isfinite(scene.d_star) and not abs(scene.gap) < 1e-6 * np.ptp(ax.get_ylim()):
             ax.axhline(scene.d_star, color=GREY, ls=":", lw=2, label=f"{minus}d*")
-        self.gap = live.line(ax, color=RED, lw=5, solid_capstyle="butt")
+        self.gap = Gap(live, ax, scene.p_star)
         if np.isfinite(scene.p_star) and np.isfinite(seen).any():
-            self.gap.set_label("gap")
+            self.gap.bar.set_label("gap")
         self.abyss = live.line(ax, "|", color=GREY, ms=9, mew=2)
         if dials.linked or np.isneginf(seen).any():
             self.abyss.set_label("g = −∞")
-        self.dot = live.line(ax, clip_on=False, **MINIMISER)
         self.ticks = None
         if len(dials.sliders) == 1:
             (slider,) = dials.sliders
@@ -133,7 +133,8 @@ class DualChart:
             outlines.append(outline.transformed(Affine2D().translate(x, self.ax.bbox.y0 - 22)))
         return Path.make_compound_path(*outlines)
 
-    def set(self, w: Multipliers, g: float, anchor: Multipliers, held: int, linked: bool) -> None:
+    def set(self, w: Multipliers, g: float, anchor: Multipliers, held: int, linked: bool) -> str:
+        """Returns a sentence to add if g is out of sight."""
         bottom, top = self.ax.get_ylim()
         here = 0.5
         if w:
@@ -149,12 +150,7 @@ class DualChart:
             self.abyss.set_data(place(lost), np.full(len(lost), 0.98 * bottom + 0.02 * top))
             if self.ticks:
                 self.ticks.set_path(self._labels(held))
-        shown = float(np.clip(g, bottom, top))
-        self.dot.set_data([here], [shown])
-        self.dot.set_marker("v" if g < bottom else "^" if g > top else "o")
-        self.gap.set_data(
-            [here, here], [shown, self.dials.scene.p_star if np.isfinite(g) else np.nan]
-        )
+        return self.gap.set(here, g) or off_chart("The finite part of g", self.curve)
 
 
 def dual_heights(dials: Dials, seen: np.ndarray) -> tuple[float, float]:
@@ -197,16 +193,6 @@ def _tick(span: float, value: float, place: int) -> str:
 
 
 def dress(ax: Axes) -> None:
-    """Plain ticks, and a legend in one row over the panel, where no curve can run beneath it."""
+    """Plain ticks, and a legend over the panel."""
     plain_ticks(ax)
-    ax.legend(
-        loc="lower center",
-        bbox_to_anchor=(0.47, 1),
-        ncols=5,
-        frameon=False,
-        markerscale=0.8,
-        handlelength=1.3,
-        handletextpad=0.35,
-        columnspacing=0.9,
-        borderaxespad=0.2,
-    )
+    legend_over(ax)

@@ -9,8 +9,16 @@ from lecturekit.formatting import number
 from lecturekit.svm import decision_rule, fit_svm, svm_dual
 from lecturekit.views.controls import Slider
 from lecturekit.views.live import Live, State, figure
-from lecturekit.views.parts import Lamps, Points, Street, crosses, rings
-from lecturekit.views.readout import ROUNDING, rounded
+from lecturekit.views.parts import Lamps, Points, Street, Tags, crosses, rings
+from lecturekit.views.readout import (
+    GO,
+    ROUNDING,
+    legend_above,
+    legend_beside,
+    legend_over,
+    off_chart,
+    rounded,
+)
 from lecturekit.views.shapes import direction, level_line
 from lecturekit.views.style import BLUE, GREEN, GREY, INK, PALE_GREY, PURPLE
 
@@ -22,8 +30,7 @@ def numbered_points(live: Live, ax: Axes) -> Points:
     X, y = four_points()
     ax.set(xlabel="first feature", ylabel="second feature", aspect="equal")
     ax.set(xlim=(-1.2, 6.2), ylim=(-1.2, 6.2), xticks=range(0, 7, 2), yticks=range(0, 7, 2))
-    for row, (across, up) in enumerate(X + 0.6 * y[:, None], 1):
-        ax.text(across, up, str(row), ha="center", va="center")
+    Tags(live, ax, range(1, len(y) + 1), rise=-4).set(X + 0.6 * y[:, None])
     return Points(live, ax)
 
 
@@ -56,23 +63,22 @@ def separator() -> Live:
         room = distances(angle, 0)
         return (room[y > 0].min() - room[y < 0].min()) / 2
 
-    points = numbered_points(live, plane)
-    points.set(X, y)
+    numbered_points(live, plane).set(X, y)
     band = live.moving(Polygon([pivot], color=GREY, alpha=0.2, label="margin"))
     plane.add_patch(band)
     line = live.line(plane, color=INK, label="separator")
     nearest = rings(live, plane, "nearest", color=GREEN)
     wrong = crosses(live, plane, "wrong side")
-    plane.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, labelspacing=0.9)
+    legend_beside(plane)
 
     widest = [distances(angle, midway(angle)).min() for angle in turn.stops]
     chart.axhspan(-2.7, 0, color=PALE_GREY)
     chart.text(45, -2.4, "does not separate", ha="center")
     chart.plot(turn.stops, widest, color=BLUE, label="with the best shift")
-    here = live.line(chart, "D", color=INK, label="your line", clip_on=False)
-    chart.set(xlabel="angle of w (°)", ylabel="margin", xlim=(0, 90), ylim=(-2.7, 1.6))
+    here = live.line(chart, "D", color=INK, label="your line")
+    chart.set(xlabel="angle of w (°)", ylabel="margin", xlim=(-3, 93), ylim=(-2.7, 1))
     chart.set_xticks(range(0, 91, 15))
-    chart.legend(loc="lower center", bbox_to_anchor=(0.5, 0.13))
+    legend_over(chart)
 
     def draw(angle: float, shift: float) -> str:
         w, room = direction(angle), distances(angle, shift)
@@ -98,7 +104,7 @@ def separator() -> Live:
     best_angle = turn.stops[np.argmax(widest)]
     live.draw, live.drag = draw, drag
     live.buttons["Best shift"] = lambda state: {"shift": midway(state["angle"])}
-    live.buttons["Go to the optimum"] = lambda _: {"angle": best_angle, "shift": midway(best_angle)}
+    live.buttons[GO] = lambda _: {"angle": best_angle, "shift": midway(best_angle)}
     return live
 
 
@@ -120,7 +126,7 @@ def dual_by_hand() -> Live:
     points, street, lamps = numbered_points(live, plane), Street(live, plane), Lamps(live, panel)
     inside = crosses(live, plane, "y(w·x + b) < 1", size=20)
     inside.set_zorder(2.5)  # behind the markers, whose size shows α
-    live.figure.legend(loc="outside lower center", ncols=5, frameon=False, markerscale=0.8)
+    legend_above(live)
 
     floor, ceiling = -1, 4
     gauge.axhline(best.dual_value, color=GREY, lw=1.5, ls=":")
@@ -145,14 +151,15 @@ def dual_by_hand() -> Live:
         street.set(w, rule.b)
         inside.set_data(*X[slack < -ROUNDING].T)
         lamps.set(kkt)
-        lower.set_data([0, 0], [floor - 1, max(rule.dual_value, floor + 0.02)])
-        upper.set_data([1, 1], [ceiling + 1, min(rule.primal_value, ceiling - 0.02)])
+        lower.set_data([0, 0], [floor - 1, rule.dual_value])
+        upper.set_data([1, 1], [ceiling + 1, rule.primal_value])
         text = f"w = {rounded(w, 5)}. "
         text += bounds(rule.dual_value, rule.primal_value)
         if all(kkt):
             return f"{text} They meet and all four conditions hold: you have solved the SVM."
         if rule.dual_value < floor or ceiling < rule.primal_value < np.inf:
             text += " A bound is off the chart."
+        text += off_chart("Each dashed line", street.edges)
         if not kkt[1]:
             return f"{text} Point {slack.round(9).argmin() + 1} breaks its constraint."
         return f"{text} Point {(alpha * slack).round(9).argmax() + 1} has α > 0 but is not tight."
@@ -166,5 +173,5 @@ def dual_by_hand() -> Live:
         return dict(zip(names, alpha.tolist(), strict=True))
 
     live.draw, live.follow = draw, follow
-    live.buttons["Go to the optimum"] = lambda _: dict(zip(names, best.alpha, strict=True))
+    live.buttons[GO] = lambda _: dict(zip(names, best.alpha, strict=True))
     return live

@@ -6,8 +6,8 @@ import numpy as np
 
 from lecturekit.views.controls import Slider
 from lecturekit.views.live import Live, figure
-from lecturekit.views.parts import STAR, shade_left
-from lecturekit.views.readout import ROUNDING, legend_above, rounded
+from lecturekit.views.parts import STAR, Tags, shade_left
+from lecturekit.views.readout import ROUNDING, legend_above, off_chart, rounded
 from lecturekit.views.shapes import strokes
 from lecturekit.views.style import BLUE, GREY, INK, ORANGE, RED
 
@@ -37,7 +37,7 @@ def wall() -> Live:
     along.axhline(0, color=GREY, lw=0.8)
     line = live.line(along, "--", color=RED, label="L against u: slope h")
     dots = [live.line(ax, "o", color=INK) for ax in live.axes]
-    legend_above(live, *live.axes)
+    legend_above(live)
 
     def draw(u: float, x: float) -> str:
         value = lagrangian(x, u)
@@ -46,8 +46,8 @@ def wall() -> Live:
         line.set_data(us, lagrangian(x, us))
         for dot, position in zip(dots, (x, u), strict=True):
             dot.set_data([position], [value])
-        off_chart = "" if across.viewLim.containsy(value) else ", off the chart"
-        facts = f"Here h = {rounded(1 - x)} and L = {rounded(value)}{off_chart}."
+        facts = f"Here h = {rounded(1 - x)} and L = {rounded(value)}."
+        facts += off_chart("The dot", dots[0])
         if x < 1:
             return f"{facts} This x is infeasible, so L grows with u for ever: the supremum is ∞."
         effect = "u has no effect" if x == 1 else "raising u only lowers L"
@@ -83,7 +83,7 @@ def saddle() -> Live:
     surface.set(xlim=(-3.2, 3.2), ylim=(-1.4, 4.6), title="height L(x, u)")
     surface.set_axis_off()
     floor = live.line(surface, ":", color=INK, lw=1.2)
-    names = [live.moving(surface.text(0, 0, name, ha="center", va="center")) for name in "xu"]
+    names = Tags(live, surface, "xu", rise=-4)
     mesh = live.line(surface, color=GREY, lw=0.8)
     across.set(xlabel="x", ylabel="L", ylim=(-1, 10), title="slice along x")
     along.set(xlabel="u", ylabel="L", ylim=(-1, 10), title="slice along u")
@@ -92,18 +92,17 @@ def saddle() -> Live:
     x_slices = [live.line(ax, color=BLUE, lw=3) for ax in (surface, across)]
     u_slices = [live.line(ax, "--", color=RED, lw=3) for ax in (surface, along)]
     lowest = live.line(across, "v", color=BLUE, mec=INK, ms=17, label="lowest over x")
-    star = live.line(surface, ms=20, label="saddle point", **STAR)
+    star = live.line(surface, label="saddle point", **STAR)
     dots = [live.line(ax, "o", color=INK, mec="white", ms=9) for ax in live.axes]
     across.axhline(1, color=GREY, lw=1, label="p* = 1")
     along.axhline(1, color=GREY, lw=1)
-    legend_above(live, *live.axes)
+    legend_above(live)
 
     def draw(x: float, u: float, turn: float) -> str:
         value, least = lagrangian(x, u), lagrangian(u / 2, u)
         greatest = x**2 if x >= 1 else np.inf
         floor.set_data(*_project(np.array([3, -1, -1]), np.array([0, 0, 4]), turn, -1))
-        for name, end in zip(names, [(3.25, 0), (-1, 4.25)], strict=True):
-            name.set_position(tuple(_project(*end, turn, -1)))
+        names.set(_project(np.array([3.25, -1]), np.array([0, 4.25]), turn, -1).T)
         mesh.set_data(*_project(mesh_x, mesh_u, turn))
         star.set_data(*_project(1, 2, turn)[:, None])
         x_slices[0].set_data(*_project(xs, u, turn))

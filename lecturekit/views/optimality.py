@@ -8,7 +8,7 @@ from lecturekit.views.min_max import lagrangian
 from lecturekit.views.parts import KKT, Arrow, Lamps, shade_left
 from lecturekit.views.readout import ROUNDING, drag_sliders, legend_above, legend_beside, rounded
 from lecturekit.views.style import BLUE, GREEN, GREY, INK, ORANGE, PALE_GREY, RED
-from lecturekit.views.warm_up import bowl, bowl_gradient, contour_of_bowl, draw_bowl
+from lecturekit.views.warm_up import bowl, bowl_gradient, contours_of_bowl, draw_bowl
 
 BOUNDS = {"x ≥ 1": 1, "x ≥ −1": -1}
 
@@ -35,7 +35,7 @@ def kkt_lamps() -> Live:
     tangent = live.line(graph, ":", color=INK, label="tangent to L")
     dots = [live.line(ax, "o", color=INK, ms=11) for ax in (plane, graph)]
     lamps = Lamps(live, panel)
-    legend_above(live, *live.axes)
+    legend_above(live)
 
     def draw(x: float, u: float, constraint: str) -> str:
         bound = BOUNDS[constraint]
@@ -93,7 +93,7 @@ def balance() -> Live:
         total = downhill + outward
         for arrow, force in (pull, downhill), (push, outward), (net, total):
             arrow.set(x, force / 4)
-        contour.set_data(*contour_of_bowl(bowl(x)))
+        contour.set_data(*contours_of_bowl(bowl(x)))
         point.set_data(*x[:, None])
         facts = f"At {rounded(x, 3)}, f = {rounded(bowl(x))}"
         if np.abs(total).max() < ROUNDING:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from contourpy import contour_generator
 from matplotlib.axes import Axes
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
@@ -13,19 +12,21 @@ from matplotlib.textpath import TextPath
 from numpy.typing import ArrayLike
 
 from lecturekit.views.live import Live
-from lecturekit.views.shapes import level_line, strokes
+from lecturekit.views.shapes import Relief, level_line, strokes
 from lecturekit.views.style import BLUE, GREY, INK, ORANGE, PALE_BLUE, PALE_ORANGE, RED
 
 KKT = ("stationarity", "primal feasibility", "dual feasibility", "complementary slackness")
 CLASSES = {"y = +1": ("o", BLUE), "y = −1": ("s", ORANGE)}  # each one's marker and colour
-STAR: dict[str, Any] = {"marker": "*", "ls": "", "color": ORANGE, "mec": INK}  # marks an optimum
+STAR: dict[str, Any] = {"marker": "*", "ms": 20, "ls": "", "color": ORANGE, "mec": INK}  # optimum
+DOT: dict[str, Any] = STAR | {"marker": "o", "ms": 11, "zorder": 5}  # the least value of L
+X_STAR: dict[str, Any] = STAR | {"color": INK, "label": "x*"}  # the optimum, where there is a DOT
 
 
 class Lamps:
     """A panel of named conditions, each with a blue tick or a red cross."""
 
     def __init__(self, live: Live, ax: Axes, names: Sequence[str] = KKT) -> None:
-        ax.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
+        ax.set(xlim=(-0.08, 1), ylim=(len(names) - 0.5, -0.5))
         ax.set_axis_off()
         for row, name in enumerate(names):
             ax.text(0.2, row, name.replace("y slack", "y\nslack"), va="center")
@@ -91,11 +92,34 @@ class Tags:
 
     def __init__(self, live: Live, ax: Axes, names: Sequence[object], rise: float = 14) -> None:
         self.outlines = [TextPath((-4 * len(f"{name}"), rise), f"{name}", 12) for name in names]
-        self.marks = live.moving(ax.scatter([], [], 1, INK, lw=0, zorder=6, clip_on=False))
+        self.layers = [  # a white rim keeps a name legible where a line crosses it
+            live.moving(ax.scatter([], [], 1, color, lw=rim, zorder=6, clip_on=False))
+            for color, rim in (("white", 3), (INK, 0))
+        ]
 
     def set(self, X: np.ndarray) -> None:
-        self.marks.set_paths(self.outlines[: len(X)])
-        self.marks.set_offsets(X)
+        for layer in self.layers:
+            layer.set_paths(self.outlines[: len(X)])
+            layer.set_offsets(X)
+
+
+class Gap:
+    """A dot at the height of g, and a bar from there to p*. Off the chart it is a triangle."""
+
+    def __init__(self, live: Live, ax: Axes, p_star: float) -> None:
+        self.ax, self.p_star = ax, p_star
+        self.bar = live.line(ax, color=RED, lw=5, solid_capstyle="butt")
+        self.dot = live.line(ax, clip_on=False, **DOT)
+
+    def set(self, place: float, g: float) -> str:
+        """Returns a sentence to add if g is finite but off the chart."""
+        bottom, top = self.ax.get_ylim()
+        shown = float(np.clip(g, bottom, top))
+        self.dot.set_data([place], [shown])
+        self.dot.set_marker("v" if g < bottom else "^" if g > top else "o")
+        self.bar.set_data([place, place], [shown, self.p_star if np.isfinite(g) else np.nan])
+        lost = np.isfinite(g) and shown != g
+        return " The triangle means that g is off the chart." if lost else ""
 
 
 class Regions:
@@ -113,19 +137,14 @@ class Regions:
 
     def set(self, f: np.ndarray) -> None:
         """`f` has a value for each row of `grid`."""
-        contours: Any = contour_generator(
-            *self.mesh,
-            f.reshape(self.mesh[0].shape),
-            line_type="ChunkCombinedNan",
-            fill_type="OuterCode",
-        )
-        self.blue.set_path(Path.make_compound_path(*map(Path, *contours.filled(0, np.inf))))
-        ((line,),) = contours.lines(0)
-        self.boundary.set_data(([], []) if line is None else line.T)
+        relief = Relief(self.mesh, f.reshape(self.mesh[0].shape))
+        self.blue.set_path(relief.between(0, np.inf))
+        self.boundary.set_data(*relief.lines([0]).T)
 
 
 def rings(live: Live, ax: Axes, label: str, size: float = 20, color: str = INK) -> Any:
-    return live.line(ax, "o", ms=size, mfc="none", mew=1.8, color=color, zorder=4, label=label)
+    look = {"ms": size, "mfc": "none", "mew": 1.8, "color": color}
+    return live.line(ax, "o", zorder=4, clip_on=False, label=label, **look)
 
 
 def crosses(live: Live, ax: Axes, label: str, size: float = 15) -> Any:

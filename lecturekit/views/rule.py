@@ -55,8 +55,8 @@ def separating_lines() -> Live:
         live.moving(ax.add_patch(disc))
     bars.barh(list(margins), list(margins.values()), 0.6, color=[RED, PURPLE, GREEN, GREY])
     bars.set(xlabel="margin", ylabel="line", xlim=(0, 3.1))
-    doubt = live.moving(bars.axvline(0, color=INK))
-    legend_above(live, ax)
+    doubt = live.moving(bars.axvline(0, color=INK, lw=1.2, label="radius"))
+    legend_above(live)
 
     def draw(radius: float) -> str:
         for disc in discs:
@@ -92,8 +92,7 @@ def bias_from_point() -> Live:
     side.set(xlabel="point", ylabel="y (w·x + b)", xlim=(0.5, 6.5), ylim=(0, 2.2), xticks=numbers)
     met = live.line(side, "^", color=BLUE, ms=13, label="constraint met")
     broken = live.line(side, "X", color=RED, ms=13, label="broken")
-    side.legend(loc="lower center", ncols=2)
-    legend_above(live, ax)
+    legend_above(live)
 
     def draw(point: int) -> str:
         i = round(point) - 1
@@ -136,7 +135,7 @@ def new_penguin() -> Live:
     Street(live, ax).set(rule.w, rule.b)
     rings(live, ax, "α > 0", 15).set_data(*X[rule.support].T)
     bird = live.line(ax, "*", ms=22, color=GREEN, mec=INK, zorder=5, label="new bird")
-    legend_above(live, ax)
+    legend_above(live)
 
     def draw(length: float, depth: float) -> str:
         bird.set_data([length], [depth])

@@ -1,9 +1,12 @@
 """Lines and curves as arrays with a row for each point. A row of NaN lifts the pen."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
 from matplotlib.axes import Axes
+from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
 
@@ -36,6 +39,23 @@ def ellipses(centre: np.ndarray, hessian: np.ndarray, sizes: Iterable[float]) ->
     """Level lines of a quadratic: the points centre + s with s.Hs = size², for each size."""
     curvatures, axes = np.linalg.eigh(hessian)
     return strokes(centre + size * CIRCLE / np.sqrt(curvatures) @ axes.T for size in sizes)
+
+
+class Relief:
+    """Heights over a grid, from which to trace level lines and the ground between two levels."""
+
+    def __init__(self, grid: Any, heights: np.ndarray) -> None:
+        self._tracer: Any = contour_generator(
+            grid[0], grid[1], heights, line_type="ChunkCombinedNan", fill_type="ChunkCombinedCode"
+        )
+
+    def lines(self, levels: Iterable[float]) -> np.ndarray:
+        pieces = [points for ((points,),) in map(self._tracer.lines, levels) if points is not None]
+        return strokes(pieces or [np.empty((0, 2))])
+
+    def between(self, low: float, high: float) -> Path:
+        (points,), (codes,) = self._tracer.filled(low, high)
+        return Path(np.empty((0, 2)) if points is None else points, codes)
 
 
 def level_line(ax: Axes, w: ArrayLike, level: float) -> np.ndarray:

@@ -131,7 +131,7 @@ def support_vectors() -> Live:
     side.set(xlabel="point", ylabel="share of its class's weight", xticks=numbers)
     side.set(xlim=(0.4, MOST + 0.6), ylim=(-0.07, 1.1))
     stalks, heads = live.line(side, color=INK, lw=1.5), Points(live, side)
-    legend_above(live, ax)
+    legend_above(live)
 
     def draw(point: int, rows: Rows, **_: Any) -> str:
         (X, y), (rule, share), n = arrays(rows), fit(rows), len(rows)

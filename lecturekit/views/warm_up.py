@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from lecturekit.views.controls import Choice, Slider
 from lecturekit.views.live import Live, figure
 from lecturekit.views.parts import Arrow, Street
-from lecturekit.views.readout import ROUNDING, drag_sliders, legend_beside, rounded
-from lecturekit.views.shapes import CIRCLE
+from lecturekit.views.readout import ROUNDING, drag_sliders, legend_beside, off_chart, rounded
+from lecturekit.views.shapes import ellipses
 from lecturekit.views.style import BLUE, GREEN, GREY, INK, ORANGE, RED
 
 CURVES: dict[str, Callable[[Any], Any]] = {
@@ -29,16 +29,15 @@ def bowl_gradient(x: np.ndarray) -> np.ndarray:
     return np.array([2 * x[0], 4 * x[1]])
 
 
-def contour_of_bowl(level: float) -> np.ndarray:
-    """The ellipse f = level, as a row of x1 and a row of x2."""
-    return np.sqrt([[level], [level / 2]]) * CIRCLE.T
+def contours_of_bowl(*levels: float) -> np.ndarray:
+    """The ellipses on which f has these values, as a row of x1 and a row of x2."""
+    return ellipses(np.zeros(2), np.diag([1, 2]), np.sqrt(levels)).T
 
 
 def draw_bowl(ax: Axes, levels: Sequence[float]) -> None:
     """Faint contours, on equal scales so that a right angle looks like one."""
     ax.set(xlabel="x₁", ylabel="x₂", aspect="equal")
-    for level in levels:
-        ax.plot(*contour_of_bowl(level), color=GREY, lw=0.8)
+    ax.plot(*contours_of_bowl(*levels), color=GREY, lw=0.8)
 
 
 @figure
@@ -59,7 +58,7 @@ def contours() -> Live:
 
     def draw(x1: float, x2: float) -> str:
         x = np.array([x1, x2])
-        contour.set_data(*contour_of_bowl(bowl(x)))
+        contour.set_data(*contours_of_bowl(bowl(x)))
         gradient.set(x, bowl_gradient(x) / 4)
         point.set_data([x1], [x2])
         facts = f"At {rounded(x)}, f = {rounded(bowl(x))} and ∇f = {rounded(bowl_gradient(x))}."
@@ -143,14 +142,15 @@ def distance() -> Live:
             path.set_data([], [])
             return f"With w = 0 there is no line: {'no' if b else 'every'} point has w·x + b = 0."
         foot = x - score * w / length**2
-        normal.set(-b * w / length**2, w / length)
+        normal.set((0, 0), w / length)
         path.set_data(*np.c_[x, foot])
+        lost = off_chart("The line", street.middle) or off_chart("The shortest way", path)
+        lost = lost or off_chart("Each dashed line", street.edges)
         side = f"on the side that w points {'to' if score > 0 else 'away from'}"
         return (
             f"w·x + b = {rounded(score)} and ‖w‖ = {rounded(length)}, so the distance is "
             f"{rounded(abs(score) / length)}. The point is {side if score else 'on the line'}."
-            + ("" if ax.viewLim.contains(*foot) else " Its nearest point is off the chart.")
-        )
+        ) + lost
 
     live.draw, live.drag = draw, drag_sliders(live, "x1", "x2")
     return live

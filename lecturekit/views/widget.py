@@ -1,6 +1,7 @@
 """A figure on the screen: its controls, its picture and its sentence."""
 
 import html
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,18 +13,20 @@ from IPython.core.getipython import get_ipython
 
 from lecturekit.views.controls import Control, Slider
 from lecturekit.views.live import Live, encode
-from lecturekit.views.style import HEIGHT, WIDTH
+from lecturekit.views.style import BLUE, HEIGHT, WIDTH
 
 CSS = f"""<style>
 .lk-figure {{ max-width: {WIDTH}px; --jp-widgets-font-size: 16px; }}
-.lk-figure .widget-label {{ width: auto; flex: none; }}
+.lk-figure .widget-label {{ width: auto; flex: none; padding-right: 6px; }}
 .lk-figure .widget-button, .lk-figure .widget-toggle-button {{ width: auto; }}
 .lk-figure .widget-toggle-buttons {{ display: flex; align-items: baseline; gap: 8px; }}
+.lk-figure .widget-toggle-button.mod-active {{ background: {BLUE}; color: white; }}
 .lk-figure .noUi-handle {{ border: 2px solid var(--jp-brand-color1); }}
 .lk-figure .noUi-handle:focus {{ outline: 2px solid var(--jp-brand-color1); outline-offset: 2px; }}
 .lk-figure img {{ width: 100%; aspect-ratio: {WIDTH} / {HEIGHT}; margin: 0; }}
 .lk-sentence {{ font-size: 17px; line-height: 1.35; min-height: 2.7em; }}
 </style>"""
+IN_FORMULA = re.compile(r"(?<=[=≈<>≤≥]) | (?=[=≈<>≤≥])|(?<=\d,) (?=[−\d])")  # no line breaks here
 
 
 class StopSlider(widgets.IntSlider):
@@ -111,7 +114,8 @@ class Panel:
         self.live = live
         # JPEG with full colour detail stays sharp, and takes a fifth of PNG's time to make.
         self.image.value = encode(picture, "jpeg", quality=90, subsampling=0)
-        self.caption.value = f'<div class="lk-sentence" role="status">{html.escape(sentence)}</div>'
+        text = html.escape(IN_FORMULA.sub("\N{NO-BREAK SPACE}", sentence))
+        self.caption.value = f'<div class="lk-sentence" role="status">{text}</div>'
         self._refreshing = True
         for name, control in live.controls.items():
             self.inputs[name].value = control.index(live.state[name])

@@ -47,7 +47,7 @@ def xor_line() -> Live:
     regions.boundary.set_label("w·x + b = 0")
     needs = ["b < 0", "w₂ + b > 0", "w₁ + b > 0", "w₁ + w₂ + b < 0"]
     lamps = Lamps(live, side, [f"{rounded(x)}:  {need}" for x, need in zip(X, needs, strict=True)])
-    legend_above(live, ax)
+    legend_above(live)
 
     def draw(angle: float, b: float) -> str:
         w = direction(angle)
@@ -55,10 +55,13 @@ def xor_line() -> Live:
         regions.set(regions.grid @ w + b)
         wrong.set_data(*X[~right].T)
         lamps.set(right.tolist())
+        lost = (
+            " The line is off the chart." if np.isnan(regions.boundary.get_xydata()).all() else ""
+        )
         return (
             f"With w = {rounded(w.round(2))} and b = {number(b)}, the line puts {right.sum()} of "
             "the 4 points strictly on the correct side."
-        )
+        ) + lost
 
     live.draw = draw
     return live
@@ -79,18 +82,18 @@ def xor_ray() -> Live:
     square(ax)
     ax.set_title("size shows α")
     points = Points(live, ax)
-    ax.legend(loc="center")
     sums.set(xlabel="w₁", ylabel="w₂", xlim=(-6.5, 0.7), ylim=(-3.7, 1.7), aspect="equal")
     sums.set_title("w = Σ α y x, head to tail")
     sums.plot(0, 0, "+", color=GREY, ms=22, mew=1)
     arrows = {sign: [Arrow(live, sums, c) for _ in "ab"] for sign, c in ((-1, ORANGE), (1, BLUE))}
     tip = live.line(sums, "D", color=INK, ms=8, zorder=5, label="w")
-    sums.legend(loc="upper left")
     duals, ts = {case: svm_dual(X, y) for case, y in labels.items()}, np.linspace(0, 3, 61)
     for (case, dual), color, style in zip(duals.items(), (RED, GREEN), ("-", "--"), strict=True):
         chart.plot(ts, [dual.dual_value(np.full(4, t)) for t in ts], style, c=color, label=case)
-    chart.set(xlabel="t", ylabel="dual value", xlim=(0, 3.1), ylim=(-7, 17))
-    chart.legend(loc="upper left")
+    chart.set(
+        xlabel="t", ylabel="dual value", xlim=(0, 3.1), ylim=(-7, 13), yticks=range(-4, 13, 4)
+    )
+    legend_above(live)
     here = live.line(chart, "o", color=INK, clip_on=False)
 
     def draw(t: float, case: str) -> str:
@@ -175,14 +178,12 @@ def xor_lift(by: str = "output") -> Live:
     space.set_axis_off()
     cube, axes = live.line(space, color=GREY, lw=0.8), live.line(space, color=INK, lw=1.5)
     lifts, tags = live.line(space, ":", color=INK), Tags(live, space, ["x₁", "x₂", "x₃"], rise=-4)
-    behind, before = Points(live, space), Points(live, space)
+    behind, before = Points(live, space, names), Points(live, space, names)
     plane = Polygon([[0, 0]], fc=(GREEN, 0.35), ec=GREEN, lw=2, zorder=2.5, label="w·x + b = 0")
     live.moving(space.add_patch(plane))
     for markers in behind.classes:
-        markers.set(zorder=2.2, label="")
-    for markers in before.classes:
-        markers.set(label="")
-    legend_above(live, flat, space)
+        markers.set_zorder(2.2)
+    legend_above(live)
 
     def draw(height: float, turn: float, tilt: float, **_: Any) -> str:
         (Z, rule), view = lifted(height), camera(turn, tilt)
