@@ -74,7 +74,7 @@ class DualFunction(Shown):
                     self.name,
                 )
             ]
-            if conditions:
+            if conditions and not found.partial:
                 return [
                     *blocks,
                     say("It can be finite only where {}.", listing(map(_closure, conditions))),
@@ -85,7 +85,9 @@ class DualFunction(Shown):
             return [*blocks, say("This is finite everywhere.")] if self.multipliers else blocks
         where = [[words("and" if i else "where"), c] for i, c in enumerate(conditions)]
         elsewhere = "Elsewhere $g = −∞$"
-        if found.open_edge:
+        if found.partial:
+            elsewhere = "Elsewhere no formula was found, and $g$ may be finite"
+        elif found.open_edge:
             elsewhere += ", except perhaps where a strict inequality above becomes an equality"
         blocks += [Lines(where), say(f"{elsewhere}.")]
         if found.limit_edge:

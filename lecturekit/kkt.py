@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, combinations, islice
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -12,7 +12,7 @@ import sympy as sp
 from .analysis import general, worker
 from .analysis.findings import Candidate, Case, CaseList
 from .analysis.local import slopes
-from .analysis.model import Model, Vector, gradient, sign
+from .analysis.model import Model, Vector, gradient, sign, subsets
 from .analysis.quadratic import ConvexQP
 from .errors import LecturekitError
 from .expressions import degree
@@ -113,9 +113,7 @@ class Cases(Shown):
         return self._case(next(islice(self._active_sets(), position, None)))
 
     def _active_sets(self) -> Iterator[tuple[int, ...]]:
-        m = len(self.problem.h)
-        every = chain.from_iterable(combinations(range(m), size) for size in range(m + 1))
-        return islice(every, len(self))
+        return islice(subsets(range(len(self.problem.h))), len(self))
 
     def _case(self, active: tuple[int, ...]) -> Case:
         if self._qp and active not in self._solved:

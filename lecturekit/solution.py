@@ -5,7 +5,7 @@ from functools import cached_property
 import sympy as sp
 
 from .analysis import general
-from .analysis.model import Vector, tidy
+from .analysis.model import Vector, minus, tidy
 from .analysis.quadratic import ConvexQP
 from .analysis.worker import Budget
 from .duality import DualFunction
@@ -89,4 +89,4 @@ def _gap(p_star: sp.Expr | None, d_star: sp.Expr | None) -> sp.Expr | None:
         return sp.S.Zero
     if p_star.is_infinite or d_star.is_infinite:
         return sp.oo
-    return _short(tidy(p_star - d_star))
+    return _short(tidy(minus(p_star, d_star)))

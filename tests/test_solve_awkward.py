@@ -57,7 +57,8 @@ def test_no_minimiser_is_given_at_an_open_edge():
 
 def test_multipliers_are_said_not_to_exist_only_if_that_is_proved():
     denial = "There are no optimal multipliers"
-    assert denial not in repr(lk.solve(lk.Problem("max(x, 2y)", "x + y >= 3")))  # u = 2/3
+    s = lk.solve(lk.Problem("sqrt(x^2 + y^2)", "x + y >= 0"))  # u = 0 will do
+    assert s.dual_attained is not False and denial not in repr(s)
     s = lk.solve(lk.Problem("-sqrt(x)", "x <= 0"))  # g = -1/(4u)
     assert s.dual_attained is False and denial in repr(s)
 

@@ -6,7 +6,8 @@ import sympy as sp
 from sympy.solvers.inequalities import reduce_rational_inequalities
 
 from ..expressions import Condition, degree
-from .model import SIGNS, Model, Vector, gradient, sign
+from .compact import end_limit
+from .model import DIGITS, SIGNS, Model, Vector, gradient, minus, sign
 from .signs import Range, box_of, inner_points, is_bound, nonnegative, positive
 
 
@@ -15,6 +16,7 @@ class Formula:
     """g = `expr` where all `conditions` hold, and -inf elsewhere. `expr` is None if not found.
 
     With `open_edge`, g may also be finite where a strict condition becomes an equality.
+    With `partial`, nothing is known of g where the conditions fail.
     With `limit_edge`, the formula is read as a limit where a condition becomes an equality.
     `thin` holds affine functions of the multipliers that are zero wherever g is finite.
     """
@@ -24,6 +26,7 @@ class Formula:
     minimiser: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
     thin: list[sp.Expr] = field(default_factory=list)
     open_edge: bool = False
+    partial: bool = False
     limit_edge: bool = False
     all_found: bool = False  # whether `conditions` are enough for g to be finite
 
@@ -170,10 +173,7 @@ def _complete_squares(part: Model, formula: Formula) -> sp.Expr:
 def _conjugate(part: Model, formula: Formula) -> sp.Expr | None:
     """Minimise a·φ(x) + b·x for a strictly convex φ, where φ'(x) = -b/a."""
     (x,), side = part.variables, box_of(part)[part.variables[0]]
-    weights: dict[sp.Expr, sp.Expr] = {}
-    for term in sp.Add.make_args(part.f):
-        weight, shape = term.as_independent(x, as_Add=False)
-        weights[shape] = weights.get(shape, 0) + weight
+    weights = part.f.as_coefficients_dict(x)
     b = weights.pop(x, sp.S.Zero)
     if not any(weights.values()):
         return _straight(b, side, formula)
@@ -183,27 +183,40 @@ def _conjugate(part: Model, formula: Formula) -> sp.Expr | None:
         return None
     if not nonnegative(phi.diff(x, 2), {x: side}):
         a, phi = -a, -phi
-    if a.is_negative:
+    if a.is_negative or not nonnegative(phi.diff(x, 2), {x: side}):
         return None
 
-    s = sp.Dummy(real=True)
-    ends = [(side.low, "+", 1), (side.high, "-", -1)]
-    inverse = _inverse_slope(phi, x, s, side)
-    slopes = [sp.limit(phi.diff(x), x, end, way) for end, way, _ in ends] if inverse else []
-    if not inverse or any(
-        e[0].is_finite and m.is_finite for e, m in zip(ends, slopes, strict=True)
+    box = {x: side}
+    slopes = {way: end_limit(phi.diff(x), box, (x, way)) for way in (-1, 1)}
+    if any(m is None or (m.is_finite and side.edge(way).is_finite) for way, m in slopes.items()):
+        return None
+    # Where φ tends to a straight line, L must not slope down. If level, it tends to a·depth.
+    lines = [
+        (sp.expand(way * (b + a * m)), end_limit(phi - m * x, box, (x, way)))
+        for way, m in slopes.items()
+        if m is not None and m.is_finite
+    ]
+    if any(
+        depth is None or (rise == 0 and depth.is_infinite and not a.is_number)
+        for rise, depth in lines
     ):
+        return None
+    s = sp.Dummy(real=True)
+    if not (inverse := _inverse_slope(phi, x, s, side, Range(slopes[-1], slopes[1]))):
         return None
     if not a.is_number:
         formula.require(a, ">")
         formula.open_edge = True
-    for (end, way, inwards), slope in zip(ends, slopes, strict=True):
-        if slope.is_finite:
-            reached = sp.limit(phi - slope * x, x, end, way).is_finite
-            formula.require(inwards * (-b - a * slope), ">=" if reached else ">")
-            formula.limit_edge |= bool(reached and not sp.expand(b + a * slope).is_number)
-            if sp.expand(b + a * slope) == 0:
-                return a * sp.limit(phi - slope * x, x, end, way)
+        formula.partial |= side != Range() and not any(  # for a < 0, L need not fall anywhere
+            end_limit(phi if side.edge(way).is_finite else phi / abs(x), box, (x, way)) == sp.oo
+            for way in slopes
+        )
+    for rise, depth in lines:
+        reached = depth not in (None, -sp.oo)
+        formula.require(rise, ">=" if reached else ">")
+        formula.limit_edge |= reached and not rise.is_number
+        if rise == 0:
+            return a * depth
     formula.minimiser[x] = inverse[0].xreplace({s: -b / a})
     return sp.expand_mul(a * inverse[1].xreplace({s: -b / a}), deep=False)
 
@@ -215,7 +228,9 @@ def _straight(slope: sp.Expr, side: Range, formula: Formula) -> sp.Expr:
     return slope * (side.low if side.low.is_finite else side.high)
 
 
-def _inverse_slope(phi: sp.Expr, x: sp.Symbol, s: sp.Dummy, side: Range) -> Vector | None:
+def _inverse_slope(
+    phi: sp.Expr, x: sp.Symbol, s: sp.Dummy, side: Range, slopes: Range
+) -> Vector | None:
     """The x at which a strictly convex φ has slope s, and φ(x) - s·x there."""
     c, k = phi.as_coeff_exponent(x)
     if c.is_positive and c.is_number and k.is_even and k > 0 and side == Range():
@@ -228,22 +243,23 @@ def _inverse_slope(phi: sp.Expr, x: sp.Symbol, s: sp.Dummy, side: Range) -> Vect
     if slope.is_rational_function(x) and sp.degree(sp.numer(sp.together(slope - s)), x) > 2:
         return None
     try:
-        branches = sp.solve(slope - s, x, check=False)
-    except NotImplementedError:
+        branches = sp.solve(slope - s, x, check=False, simplify=False)
+    except (NotImplementedError, TypeError):
         return None
+    point = inner_points(side, 6)[1].evalf(DIGITS)
     for branch in branches:
-        back = branch.xreplace({s: slope})
-        errors = [(back - x).xreplace({x: sp.N(p, 100)}) for p in inner_points(side, 7)]
-        if not branch.has(sp.LambertW) and all(sign(error) == 0 for error in errors):
-            return branch, _plain_value((phi - s * x).xreplace({x: branch}), s, slope, inside)
+        # With no root of zero to pass, a branch that is right at one slope is right at all.
+        radicands = [p.base for p in branch.atoms(sp.Pow) if not p.exp.is_Integer]
+        if branch.has(sp.LambertW) or not all(positive(r, {s: slopes}) for r in radicands):
+            continue
+        if not minus(branch.xreplace({s: slope}).xreplace({x: point}), point):
+            return branch, _plain_value((phi - s * x).xreplace({x: branch}), s, slopes)
     return None
 
 
-def _plain_value(value: sp.Expr, s: sp.Dummy, slope: sp.Expr, inside: dict) -> sp.Expr:
+def _plain_value(value: sp.Expr, s: sp.Dummy, slopes: Range) -> sp.Expr:
     """Simplify, using the sign of the slope s where it has one."""
-    size = sp.Dummy(positive=True)
-    for way in (1, -1):
-        if positive(way * slope, inside):
-            plain = sp.expand(sp.simplify(value.xreplace({s: way * size})))
-            return plain.xreplace({size: way * s})
-    return sp.simplify(value)
+    if slopes.low < 0 < slopes.high:
+        return sp.simplify(value)
+    size, way = sp.Dummy(positive=True), 1 if slopes.low >= 0 else -1
+    return sp.expand(value.xreplace({s: way * size})).xreplace({size: way * s})

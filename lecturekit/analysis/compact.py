@@ -8,9 +8,9 @@ from ..expressions import degree
 from ..typeset import Text, say
 from . import linear
 from .critical import distance, enumerate_lifted, lift
-from .curves import limit_of
+from .curves import along, limit_of
 from .local import is_definite
-from .model import Model, Vector, gradient, sign
+from .model import Model, Vector, gradient, parameter, sign
 from .quadratic import affine_rows
 from .signs import Box, box_of, is_bound, nonnegative, positive
 
@@ -37,8 +37,7 @@ def _confined(model: Model, limits: Sequence[sp.Expr], capped: Sequence[sp.Expr]
         is_edge = c.sign == ">=" or (c.sign == ">" and is_bound(c.expr))
         if not (is_edge or positive(c.expr, box) or (c.sign == "!=" and positive(-c.expr, box))):
             return False
-    loose = {(x, -1) for x, side in box.items() if not side.low_closed}
-    loose |= {(x, 1) for x, side in box.items() if not side.high_closed}
+    loose = {(x, way) for x, side in box.items() for way in side.open_ends}
     before = None
     while loose and loose != before:
         before = set(loose)
@@ -50,16 +49,12 @@ def _confined(model: Model, limits: Sequence[sp.Expr], capped: Sequence[sp.Expr]
     return not loose
 
 
-def _edge(box: Box, end: End) -> sp.Expr:
-    return box[end[0]].high if end[1] > 0 else box[end[0]].low
-
-
 def _held_by_affine(
     variables: Vector, exprs: Sequence[sp.Expr], box: Box, loose: set[End]
 ) -> set[End]:
     """The infinite ends that no direction of recession leads to."""
     n = len(variables)
-    infinite = {end for end in loose if _edge(box, end).is_infinite}
+    infinite = {(x, way) for x, way in loose if box[x].edge(way).is_infinite}
     cone = [[*row[:-1], 0] for row in affine_rows(exprs, variables)]
     outwards = {
         (x, way): linear.unit(n, j, way) for j, x in enumerate(variables) for way in (-1, 1)
@@ -72,7 +67,7 @@ def _held_by(expr: sp.Expr, box: Box, loose: set[End]) -> set[End]:
     """The ends at which `expr` tends to +inf, whatever the other variables do."""
     roaming = tuple(x for x in box if x in expr.free_symbols and {(x, -1), (x, 1)} & loose)
     if roaming and degree(expr) < float("inf") and _is_coercive(sp.Poly(expr, *roaming)):
-        return {end for end in loose if end[0] in roaming and _edge(box, end).is_infinite}
+        return {(x, way) for x, way in loose if x in roaming and box[x].edge(way).is_infinite}
     alone = dict.fromkeys(roaming, sp.S.Zero)
     for term in sp.Add.make_args(sp.expand(expr, power_exp=False)):
         if term.free_symbols.isdisjoint(roaming):
@@ -88,8 +83,9 @@ def _held_by(expr: sp.Expr, box: Box, loose: set[End]) -> set[End]:
 
 
 def end_limit(expr: sp.Expr, box: Box, end: End) -> sp.Expr | None:
-    (x, way), edge, t = end, _edge(box, end), sp.Dummy(positive=True)
-    return limit_of(expr.xreplace({x: way * t if edge.is_infinite else edge - way / t}), t)
+    x, way = end
+    t = parameter(line := Model((x,), expr))
+    return limit_of(along(line, expr, (box[x].approach(way, t),)), t)
 
 
 def _is_coercive(polynomial: sp.Poly) -> bool:
@@ -130,6 +126,6 @@ def is_compact(model: Model) -> bool:
     points = _critical(lifted._replace(f=far))
     if not points:
         return False
-    level = max(int(lifted.at(far, x).evalf()) for x in points) + 2
+    level = 2 * max(int(lifted.at(far, x).evalf()) for x in points) + 2
     slope = sum((2 * j + 3) * x for j, x in enumerate(lifted.variables))
     return _critical(lifted._replace(f=slope, l=(*lifted.l, far - level))) == []

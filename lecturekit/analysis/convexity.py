@@ -1,7 +1,6 @@
 """Prove convexity by composition rules or the Hessian, and refute it with a chord."""
 
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 import sympy as sp
@@ -11,7 +10,7 @@ from ..typeset import Text, equals, listing, say
 from . import linear
 from .findings import Verdict
 from .landscape import Landscape
-from .model import Model, Vector, constraint_names, derivative, gradient, sign
+from .model import Model, Vector, constraint_names, derivative, gradient, minus, sign, subsets
 from .signs import Box, box_of, interior, nonnegative, positive
 
 
@@ -34,7 +33,7 @@ class Region:
 
     def convex(self, expr: sp.Expr) -> bool:
         if degree(expr) <= 2:
-            return linear.is_semidefinite(_hessian(sp.expand(expr)), sign)
+            return linear.is_semidefinite(_hessian(sp.expand(expr)), minus)
         return self._by_rules(expr) or self._by_hessian(expr)
 
     def _by_rules(self, expr: sp.Expr) -> bool:
@@ -81,10 +80,8 @@ class Region:
         if not all(base in self.inside or positive(base, interior(self.box)) for base in roots):
             return False
         hessian = sp.Matrix(_hessian(expr))
-        subsets = (
-            list(s) for k in range(hessian.rows) for s in combinations(range(hessian.rows), k + 1)
-        )
-        return all(self._nonnegative(hessian[s, s].det(method="berkowitz")) for s in subsets)
+        chosen = (list(s) for s in subsets(range(hessian.rows)) if s)
+        return all(self._nonnegative(hessian[s, s].det(method="berkowitz")) for s in chosen)
 
     def _nonnegative(self, expr: sp.Expr) -> bool:
         if nonnegative(expr, self.box) or _is_sum_of_squares(expr):
@@ -105,7 +102,7 @@ def _is_sum_of_squares(expr: sp.Expr) -> bool:
         return False
     one = sp.Dummy()
     return linear.is_semidefinite(
-        _hessian(sp.expand(one**2 * expr.xreplace({x: x / one for x in expr.free_symbols}))), sign
+        _hessian(sp.expand(one**2 * expr.xreplace({x: x / one for x in expr.free_symbols}))), minus
     )
 
 
@@ -129,10 +126,7 @@ def is_geometric_optimum(model: Model, x: Vector, multipliers: Vector) -> bool:
     positives = {y: sp.Dummy(positive=True) for y in model.variables}
     pressing = [sign(w) * c for w, c in zip(multipliers, model.h + model.l, strict=True)]
     for expr in (excess, *pressing):
-        weights: dict[sp.Expr, sp.Expr] = {}
-        for term in sp.Add.make_args(sp.expand(expr.xreplace(positives))):
-            weight, shape = term.as_independent(*positives.values(), as_Add=False)
-            weights[shape] = weights.get(shape, 0) + weight
+        weights = sp.expand(expr.xreplace(positives)).as_coefficients_dict(*positives.values())
         powers = [p for shape in weights for p in shape.as_powers_dict().items()]
         if not all((base.is_Dummy or base.is_number) and k.is_number for base, k in powers):
             return False

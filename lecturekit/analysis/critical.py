@@ -8,10 +8,10 @@ from math import lcm
 import sympy as sp
 
 from ..expressions import Condition
-from ..typeset import Text, say
+from ..typeset import say
 from . import local
 from .findings import Candidate, Case
-from .model import Model, Vector, gradient, sign, tidy
+from .model import Model, Vector, gradient, minus, subsets, tidy
 from .quadratic import ALL_HOLD, CANNOT_BE_TIGHT, faults
 from .varieties import Explorer, Points, Polynomials, dimension
 
@@ -117,23 +117,20 @@ def enumerate_lifted(lifted: Model, n: int, m: int) -> Enumeration | None:
     except ValueError:
         return None
 
-    result, empty = Enumeration(), set()
-    for size in range(len(h) + 1):
-        for active in combinations(range(len(h)), size):
-            equations, own = (*l, *(h[i] for i in active)), tuple(i for i in active if i < m)
-            case = result.cases.setdefault(own, Points())
-            inherited = active and any(s in empty for s in combinations(active, size - 1))
-            if inherited or dimension(explorer.basis(equations), ring) < 0:
-                empty.add(active)
-                continue
-            found = explorer.critical(equations)
-            within = lifted._replace(h=lifted.h[m:], l=())
-            points = [x[:n] for x in found.points if within.feasible(x)]
-            case.points = list(dict.fromkeys(case.points + points))
-            case.samples |= {x[:n] for x in found.samples}
-            case.complete &= found.complete
-            case.family |= found.family and bool(points)
-    result.impossible = empty
+    result, within = Enumeration(), lifted._replace(h=lifted.h[m:], l=())
+    for active in subsets(range(len(h))):
+        equations = (*l, *(h[i] for i in active))
+        case = result.cases.setdefault(tuple(i for i in active if i < m), Points())
+        fewer = combinations(active, len(active) - 1) if active else ()
+        if result.impossible.intersection(fewer) or dimension(explorer.basis(equations), ring) < 0:
+            result.impossible.add(active)
+            continue
+        found = explorer.critical(equations)
+        points = [x[:n] for x in found.points if within.feasible(x)]
+        case.points = list(dict.fromkeys(case.points + points))
+        case.samples |= {x[:n] for x in found.samples}
+        case.complete &= found.complete
+        case.family |= found.family
     return result
 
 
@@ -146,7 +143,7 @@ def case_table(model: Model, names: Vector, enumeration: Enumeration) -> list[Ca
             c
             for c in candidates
             if c.x not in found.samples
-            or not any(kept == c.kept and sign(value - c.value) == 0 for value, kept in plain)
+            or not any(kept == c.kept and not minus(value, c.value) for value, kept in plain)
         ]
         kept = next((c for c in candidates if c.kept), None)
         if kept or (candidates and found.complete and not found.family):
@@ -170,8 +167,7 @@ def _judge(
     model: Model, names: Vector, active: tuple[int, ...], x: Vector, family: bool
 ) -> Candidate:
     value, balanced = tidy(model.at(model.f, x)), local.balance(model, x, active)
-    w = None if isinstance(balanced, str) else balanced[0]
-    reason: Text
+    w = None if isinstance(balanced, str) else balanced
     if broken := faults(model, names, tuple(tidy(model.at(h, x)) for h in model.h), w or ()):
         reason = broken[0]
     elif isinstance(balanced, str):

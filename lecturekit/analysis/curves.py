@@ -1,7 +1,8 @@
 """Feasible curves along which f falls: screened in floats, then proved by taking limits."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice, product
+from functools import lru_cache
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import sympy as sp
 
 from ..expressions import degree
 from .landscape import compile_all
-from .model import SIGNS, Model, Vector, parameter, sign
+from .model import SIGNS, Model, Vector, parameter, sign, subsets
 from .signs import box_of, is_bound
 
 # A coordinate moves as its base value + coefficient * t^power. The plainest moves come first.
@@ -31,14 +32,21 @@ class Curve(NamedTuple):
     limit: sp.Expr
 
 
+@lru_cache(maxsize=1024)
 def limit_of(expr: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
     """The limit as t grows, or None if SymPy gives no real answer."""
+    if expr.has(sp.nan, sp.zoo):
+        return None
     if expr.is_rational_function(t):
         top, bottom = (sp.Poly(part, t) for part in sp.together(expr).as_numer_denom())
         if bottom.is_zero:
             return None
         ratio, excess = top.LC() / bottom.LC(), top.degree() - bottom.degree()
         return sp.S.Zero if excess < 0 else ratio * sp.oo if excess > 0 else ratio
+    if not any(power.exp.has(t) for power in expr.atoms(sp.Pow)):  # SymPy takes 0^0 for 1
+        limit = expr.xreplace({t: sp.oo})  # which is nan for a form such as ∞ - ∞
+        if limit.is_extended_real:
+            return limit
     try:
         limit = sp.limit(expr, t, sp.oo)
     except (NotImplementedError, ValueError, TypeError, RecursionError, sp.PoleError):
@@ -55,6 +63,22 @@ def _final_sign(expr: sp.Expr, t: sp.Symbol) -> int | None:
     return None if limit is None else sign(limit) or None
 
 
+def along(model: Model, expr: sp.Expr, path: Vector) -> sp.Expr:
+    """The value on a curve, with each abs, max and min replaced by its side that wins at last."""
+    if not expr.has(sp.Abs, sp.Max, sp.Min):
+        return model.at(expr, path)
+    parts = [along(model, part, path) for part in expr.args]
+    if not isinstance(expr, sp.Abs | sp.Max | sp.Min):
+        return expr.func(*parts)
+    winner, *rivals = (*parts, -parts[0]) if isinstance(expr, sp.Abs) else parts
+    for rival in rivals:
+        if (lead := _final_sign(rival - winner, parameter(model))) is None:
+            return sp.nan
+        if lead == (-1 if isinstance(expr, sp.Min) else 1):
+            winner = rival
+    return winner
+
+
 def follow(model: Model, path: Vector) -> Curve | None:
     """The curve, if it is provably feasible in the end and f has a limit along it."""
     t = parameter(model)
@@ -63,12 +87,12 @@ def follow(model: Model, path: Vector) -> Curve | None:
     needs: list[tuple[sp.Expr, tuple[int, ...]]]
     needs = [(p.base, (0, 1)) for a in path for p in a.atoms(sp.Pow) if not p.exp.is_Integer]
     needs += [(part.args[0], (1,)) for a in path for part in a.atoms(sp.log)]
-    needs += [(model.at(c.expr, path), SIGNS[c.sign]) for c in model.domain]
-    needs += [(model.at(h, path), (-1, 0)) for h in model.h]
-    needs += [(model.at(l, path), (0,)) for l in model.l]
+    needs += [(along(model, c.expr, path), SIGNS[c.sign]) for c in model.domain]
+    needs += [(along(model, h, path), (-1, 0)) for h in model.h]
+    needs += [(along(model, l, path), (0,)) for l in model.l]
     if any(_final_sign(expr, t) not in allowed for expr, allowed in needs):
         return None
-    limit = limit_of(model.at(model.f, path), t)
+    limit = limit_of(along(model, model.f, path), t)
     return None if limit is None else Curve(path, limit)
 
 
@@ -84,7 +108,17 @@ def lowest_curve(model: Model, starts: Sequence[Vector], below: float = np.inf) 
         curve = follow(model, path)
         if curve and curve.limit != sp.oo and (best is None or curve.limit < best.limit):
             best = curve
-    return best
+    if best and best.limit == -sp.oo:
+        return best
+    # A fall that starts late, or is very slow, does not show in floats.
+    unseen = (follow(model, path) for path in _to_each_end(model, _bases(model, starts)[1]))
+    return next((curve for curve in unseen if curve and curve.limit == -sp.oo), best)
+
+
+def _to_each_end(model: Model, start: Vector) -> Iterator[Vector]:
+    for j, side in enumerate(box_of(model).values()):
+        for way in side.open_ends:
+            yield (*start[:j], side.approach(way, parameter(model)), *start[j + 1 :])
 
 
 def _shortlist(guesses: list[Any]) -> list[Any]:
@@ -114,9 +148,8 @@ def _bases(model: Model, starts: Sequence[Vector]) -> list[Vector]:
 def _charts(model: Model) -> Iterator[Vector]:
     """Ways to write x in fewer variables, with the equalities and some inequalities tight."""
     walls = [h for h in model.h if not is_bound(h)]
-    for size in range(min(len(walls), len(model.variables) - 1) + 1):
-        for tight in combinations(walls, size):
-            yield from islice(_solved(model.variables, [*model.l, *tight], model), 4)
+    for tight in subsets(walls, len(model.variables) - 1):
+        yield from islice(_solved(model.variables, [*model.l, *tight], model), 4)
 
 
 def _solved(chart: Vector, equations: Sequence[sp.Expr], model: Model) -> Iterator[Vector]:

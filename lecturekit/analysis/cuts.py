@@ -12,10 +12,10 @@ import scipy
 import sympy as sp
 
 from . import linear
-from .curves import limit_of
+from .curves import along, limit_of
 from .landscape import Array, Landscape
 from .linear import Row
-from .model import Model, Vector, parameter
+from .model import Model, Vector, parameter, tidy
 from .quadratic import exact
 
 REACH = 10**6  # the numeric search keeps each multiplier below this
@@ -33,7 +33,7 @@ class Cuts:
 
     def add_point(self, x: Vector) -> None:
         if self.model.in_domain(x):
-            f, *constraints = (_fraction(self.model.at(e, x)) for e in self.model.functions)
+            f, *constraints = (fraction(self.model.at(e, x)) for e in self.model.functions)
             self.roofs.append([*constraints, f])
 
     def inner_point(self) -> tuple[list[Fraction], list[list[Fraction]]] | None:
@@ -55,13 +55,12 @@ class Cuts:
 
     def _along(self, walls: list[Row]) -> list[list[Fraction]]:
         """A basis of the directions parallel to these walls."""
-        solved = linear.solve_linear([[*wall[:-1], 0] for wall in walls], self.size)
-        return solved[1] if solved else []
+        return linear.null_space([wall[:-1] for wall in walls], self.size)
 
     def add_curve(self, path: Vector, w: Row, directions: Sequence[Row]) -> bool:
         """Add the cut from L's leading behaviour along a curve. True if it is a new wall."""
         model, t = self.model, parameter(self.model)
-        constraints = [model.at(c, path) for c in model.h + model.l]
+        constraints = [along(model, c, path) for c in model.h + model.l]
         # Each direction has a 1 in a column of its own, where the others have 0.
         columns = [max(j for j, a in enumerate(d) if a) for d in directions]
         origin = [
@@ -69,7 +68,7 @@ class Cuts:
             for i, a in enumerate(w)
         ]
         parts = [linear.dot(exact(d), constraints) for d in directions]
-        parts.append(model.at(model.f, path) + linear.dot(exact(origin), constraints))
+        parts.append(along(model, model.f, path) + linear.dot(exact(origin), constraints))
         scale = sp.S.One
         for part in parts:
             if (ratio := limit_of(part / scale, t)) is not None and ratio.is_infinite:
@@ -79,7 +78,7 @@ class Cuts:
             a is not None and (a.is_Rational or (scale == 1 and a.is_finite)) for a in limits
         ):
             return False
-        given = dict(zip([*columns, self.size], map(_fraction, limits), strict=True))
+        given = dict(zip([*columns, self.size], map(fraction, limits), strict=True))
         row = [given.get(j, 0) for j in range(self.size + 1)]
         if scale == 1:
             self.roofs.append(row)
@@ -137,7 +136,7 @@ class Cuts:
         return (best, best_w, caps) if room < 1e-5 else None
 
 
-def _fraction(value: sp.Expr) -> Fraction:
-    if value.is_Rational:
-        return Fraction(value.p, value.q)
-    return Fraction(int((value * 10**40).evalf(60).round()), 10**40)
+def fraction(value: sp.Expr) -> Fraction:
+    """A number exactly, or to more digits than the test for zero looks at."""
+    value = value if value.is_Rational else sp.Rational(str(tidy(value).evalf(70)))
+    return Fraction(value.p, value.q)

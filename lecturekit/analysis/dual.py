@@ -9,14 +9,15 @@ import sympy as sp
 
 from ..expressions import Condition, degree
 from ..typeset import Text, join, say
+from . import local
 from .closed_form import closed_form, margin
 from .compact import plainly_compact
 from .convexity import is_convex
 from .curves import lowest_curve
-from .cuts import REACH, Cuts
+from .cuts import REACH, Cuts, fraction
 from .findings import Dual, Findings, Primal
 from .landscape import Array, Landscape
-from .model import DIGITS, Model, Vector, parameter, sign
+from .model import DIGITS, Model, Vector, minus, parameter, sign
 from .primal import infimum
 from .quadratic import NO_BOUND, RUNAWAY_DUAL, ZERO_GAP, exact
 from .search import simple
@@ -42,6 +43,9 @@ def by_theorem(model: Model, found: Findings) -> Dual | None:
         return Dual([ZERO_GAP], primal.value, w)
     if not convex:
         return None
+    if primal.x and (w := local.kink_multipliers(model, primal.x)) is not None:
+        why = f"At these multipliers $L$ is least at a kink, where it equals $f$, and {NO_HIGHER}."
+        return Dual([say(why)], primal.value, w)
     if found.slater.holds:
         why = "The problem is convex and Slater's condition holds, so there is no gap."
     elif not model.domain and max(map(degree, model.functions)) < np.inf:
@@ -119,9 +123,8 @@ def _answers(model: Model, primal: Primal, algebra: bool) -> Iterator[Dual | Non
                 kkt,
                 False,
             )
-            rounded = tuple(a if a.is_Rational else simple([a], 10**6)[0] for a in kkt)
             known = len(cuts.roofs)
-            if algebra and (proved := _bracket(cuts, primal, rounded, kkt)):
+            if algebra and (proved := _bracket(cuts, primal, kkt)):
                 yield proved
                 return
             if len(cuts.roofs) == known:  # otherwise algebra has found a lower point
@@ -189,40 +192,33 @@ def _best_found(primal: Primal, estimate: float, w: Array | None) -> Dual:
     return Dual([SEARCHED], value, tuple(map(rounded, w)), proved=False)
 
 
-def _bracket(cuts: Cuts, primal: Primal, w: Vector, unrounded: Vector | None = None) -> Dual | None:
-    """A proof that w maximises g, exactly or to nine digits."""
-    if any(u < 0 for u in w[: len(cuts.model.h)]):
+def _bracket(cuts: Cuts, primal: Primal, w: Vector) -> Dual | None:
+    """A proof that w maximises g."""
+    if not local.allowed(cuts.model, w):
         return None
-    least = infimum(cuts.model.relaxed(w))
+    least = infimum(cuts.model.relaxed(exact(map(fraction, w))))
     value = least.value
     if least.path and (inner := cuts.inner_point()):
         cuts.add_curve(least.path, *inner)
     if not least.proved or value is None or not value.is_finite:
         return None
-
-    def meets(bound: sp.Expr) -> str | None:
-        excess = abs((bound - value).evalf(40))
-        if excess < 1e-30:
-            return ""
-        return ", to nine digits" if excess < 1e-9 * abs(value.evalf()) else None
-
-    # With no gap g would reach p* at KKT multipliers. If those are fractions, nothing is rounded.
-    rounded = primal.multipliers is None or not all(a.is_Rational for a in primal.multipliers)
-    digits = None if primal.value is None or primal.rough else meets(primal.value)
-    if digits == "" or (digits and rounded):
-        why = f"There the infimum of $L$ equals the best value of $f${digits}, and {NO_HIGHER}."
-        return Dual([say(why)], primal.value, unrounded or w)
+    if primal.value is not None and not primal.rough and _agree(value, primal.value):
+        why = f"There the infimum of $L$ equals the best value of $f$, and {NO_HIGHER}."
+        return Dual([say(why)], primal.value, w)
     for x in [least.x, *least.others] if least.x else []:
         cuts.add_point(x)
-    if (digits := meets(cuts.ceiling())) is None:
+    if not _agree(value, cuts.ceiling()):
         return None
     why = (
         "$g$ lies below $L$ at every point of the domain, and a few such bounds together show "
-        f"that it can go no higher{digits}."
+        "that it can go no higher."
     )
-    if digits:
-        return Dual([say(why)], value.evalf(9), tuple(a if a.q < 100 else a.evalf(5) for a in w))
     return Dual([say(why)], value, w)
+
+
+def _agree(value: sp.Expr, bound: sp.Expr) -> bool:
+    """Equal but for the rounding of irrational numbers to fractions."""
+    return not minus(value.evalf(DIGITS), bound)
 
 
 def _rises_for_ever(model: Model, w: Array, inner: Vector) -> bool:
@@ -233,8 +229,7 @@ def _rises_for_ever(model: Model, w: Array, inner: Vector) -> bool:
         return found.value if found.proved and found.value is not None else -sp.oo
 
     for d in dict.fromkeys(simple(w / np.abs(w).max(), limit) for limit in (4, 60, 10**4)):
-        allowed = all(u >= 0 for u in d[: len(model.h)])
-        if allowed and sign(least(model._replace(f=sp.S.Zero).relaxed(d))) == 1:
+        if local.allowed(model, d) and sign(least(model._replace(f=sp.S.Zero).relaxed(d))) == 1:
             starts = (d, inner, simple(0 * w, 1))
             return any(least(model.relaxed(start)).is_finite for start in starts)
     return False

@@ -67,10 +67,10 @@ class FloatDual:
         x, noise = values[1 : n + 1], ROUNDING * np.abs(multipliers).max(initial=1)
         for condition, room in zip(self.formula.conditions, values[n + 1 :], strict=True):
             strict = condition.rel_op in "<>"
-            if strict and room == 0 and self.formula.open_edge:
-                return self.landscape.minimise(multipliers)
             inside = abs(room) <= noise if condition.rel_op == "==" else room >= -noise
             if not inside or (strict and room <= 0):
+                if self.formula.partial or (room == 0 and self.formula.open_edge):
+                    return self.landscape.minimise(multipliers)
                 return -np.inf, None, True
         if not np.isfinite(values[0]):
             return self.landscape.minimise(multipliers)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
 
 import sympy as sp
 
@@ -11,7 +10,7 @@ from . import dual, primal, worker
 from .convexity import convexity
 from .critical import Enumeration, case_table, enumerate_points, is_small
 from .findings import Case, CaseList, Dual, Findings, Primal, Verdict
-from .model import Model, Vector, require_moderate
+from .model import Model, Vector, require_moderate, subsets
 from .quadratic import NOTHING_FEASIBLE
 from .search import descend, sharpen
 from .slater import NOT_FOUND, slater
@@ -85,8 +84,8 @@ def _tabulate(model: Model, names: Vector) -> Iterator[tuple[Enumeration, CaseLi
 
 
 def _search_cases(model: Model, names: Vector) -> list[Case]:
-    searched, m = Enumeration(), len(model.h)
-    for active in (s for size in range(m + 1) for s in combinations(range(m), size)):
+    searched = Enumeration()
+    for active in subsets(range(len(model.h))):
         case = model._replace(h=(), l=(*model.l, *(model.h[i] for i in active)))
         sides = (case, case._replace(f=-case.f))  # minima, then maxima
         ends = [sharpen(side, x) for side in sides for x in descend(side, 4)[:2]]

@@ -27,7 +27,8 @@ def compile_all(exprs: Vector, variables: Vector) -> Callable[[Any], Array]:
     floats = [
         e.xreplace({r: sp.Float(r) for r in e.atoms(sp.Integer) if abs(r) > 2**53}) for e in exprs
     ]
-    compiled = sp.lambdify(variables, floats, [np], dummify=True, docstring_limit=0)
+    names = [{"Heaviside": lambda a, at_zero=0.5: np.heaviside(a, at_zero)}, np]
+    compiled = sp.lambdify(variables, floats, names, dummify=True, docstring_limit=0)
 
     def evaluate(points: Any) -> Array:
         points = np.asarray(points, dtype=float)
@@ -192,14 +193,16 @@ def _combine(weights: Array, coefficients: Array) -> Array:
 
 
 def _quadratic_minimum(weights: Array, hessians: Array, rows: Array) -> Minimum:
-    curvatures, axes = np.linalg.eigh(_combine(weights, hessians))
-    row = weights @ rows
+    hessian, row = _combine(weights, hessians), _combine(weights, rows)
+    units = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1))  # so none is lost
+    curvatures, axes = np.linalg.eigh(hessian / np.outer(units, units))
+    axes /= units[:, None]
     flat = np.abs(curvatures) <= 1e-13 * np.abs(curvatures).max()
-    slopes, noise = row[:-1] @ axes, ROUNDING * (np.abs(weights) @ np.abs(rows[:, :-1])).max()
-    if (curvatures[~flat] < 0).any() or (np.abs(slopes[flat]) > noise).any():
+    slopes, noise = row[:-1] @ axes, ROUNDING * np.abs(weights) @ np.abs(rows[:, :-1])
+    if (curvatures[~flat] < 0).any() or (np.abs(slopes) > noise @ np.abs(axes))[flat].any():
         return -np.inf, None, True
     x = axes[:, ~flat] @ (-slopes[~flat] / curvatures[~flat])
-    return float(row[-1] + row[:-1] @ x / 2), x, True
+    return float(weights @ rows[:, -1] + row[:-1] @ x / 2), x, True
 
 
 def _polynomial_minimum(coefficients: Array) -> Minimum:

@@ -6,10 +6,12 @@ An affine function is a row: its coefficients, then its constant term.
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import gcd, lcm
+from operator import sub
 from typing import Any
 
 Row = Sequence[Any]
 Rows = Sequence[Row]
+Minus = Callable[[Any, Any], Any]  # for numbers other than fractions, it must notice a zero result
 
 
 def dot(a: Row, b: Row) -> Any:
@@ -30,37 +32,34 @@ def _whole(row: Row) -> list[Any]:
     return [a.numerator * (scale // a.denominator) for a in row]
 
 
-def _eliminate(table: list[list[Any]], chosen: int, column: int, whole: bool = True) -> None:
+def _eliminate(table: list[list[Any]], chosen: int, column: int, minus: Minus = sub) -> None:
     """Use the chosen row to clear a column in every other row."""
     pivot = table[chosen]
     for i, row in enumerate(table):
         if i != chosen and (factor := row[column]):
-            mixed = [a * pivot[column] - factor * b for a, b in zip(row, pivot, strict=True)]
-            divisor = gcd(*mixed) if whole else 1
+            mixed = [minus(a * pivot[column], factor * b) for a, b in zip(row, pivot, strict=True)]
+            divisor = gcd(*mixed) if minus is sub else 1
             table[i] = [a // divisor for a in mixed] if divisor > 1 else mixed
 
 
 def solve_linear(
-    rows: Rows, size: int, nonzero: Callable[[Any], Any] = bool
+    rows: Rows, size: int, minus: Minus = sub
 ) -> tuple[list[Any], list[list[Any]]] | None:
-    """A point where every row is zero and a basis of the directions that stay so, or None.
-
-    The rows are fractions, or any numbers for which `nonzero` is given.
-    """
-    rational = nonzero is bool
-    table = [_whole(row) if rational else list(row) for row in rows]
+    """A point where every row is zero and a basis of the directions that stay so, or None."""
+    rational = minus is sub
+    table = [_whole(row) if rational else [minus(a, 0) for a in row] for row in rows]
     pivots: list[int] = []
     for column in range(size):
         top = len(pivots)
-        found = next((i for i in range(top, len(table)) if nonzero(table[i][column])), None)
+        found = next((i for i in range(top, len(table)) if table[i][column]), None)
         if found is None:
             continue
         table[top], table[found] = table[found], table[top]
         if not rational:
             table[top] = [a / table[top][column] for a in table[top]]
-        _eliminate(table, top, column, rational)
+        _eliminate(table, top, column, minus)
         pivots.append(column)
-    if any(nonzero(row[-1]) for row in table[len(pivots) :]):
+    if any(row[-1] for row in table[len(pivots) :]):
         return None
 
     def back_substitute(column: int) -> list[Any]:
@@ -74,14 +73,21 @@ def solve_linear(
     return back_substitute(size), [back_substitute(j) for j in range(size) if j not in pivots]
 
 
-def is_semidefinite(matrix: Rows, sign: Callable[[Any], Any] = lambda a: a) -> bool:
+def null_space(normals: Rows, size: int, minus: Minus = sub) -> list[list[Any]]:
+    """A basis of the directions at right angles to all of `normals`."""
+    solved = solve_linear([[*row, 0] for row in normals], size, minus)
+    return solved[1] if solved else []
+
+
+def is_semidefinite(matrix: Rows, minus: Minus = sub) -> bool:
     """Whether a symmetric matrix is positive semidefinite, by completing squares."""
+    matrix = [[minus(a, 0) for a in row] for row in matrix]
     while matrix:
         (corner, *edge), *rest = matrix
-        if sign(corner) < 0 or (not sign(corner) and any(map(sign, edge))):
+        if corner < 0 or (not corner and any(edge)):
             return False
         matrix = [
-            [a - row[0] * b / corner if sign(b) else a for a, b in zip(row[1:], edge, strict=True)]
+            [minus(a, row[0] * b / corner) if b else a for a, b in zip(row[1:], edge, strict=True)]
             for row in rest
         ]
     return True
@@ -154,20 +160,15 @@ def point_in(size: int, below: Rows, equal: Rows = ()) -> list[Fraction] | None:
     return None if found is None else found[0]
 
 
-def another_point(x: Row, below: Rows, equal: Rows) -> list[Fraction] | None:
-    """A second point of a polyhedron that contains x, or None if x is the only one."""
-    size = len(x)
-    flat = solve_linear([[*row[:-1], 0] for row in equal], size)
-    if not flat or not flat[1]:
+def another_point(x: Row, below: Rows, normals: Rows) -> list[Fraction] | None:
+    """A second point with `below` <= 0, reached from x at right angles to `normals`, or None."""
+    if not (basis := null_space(normals, len(x))):
         return None
-    basis = flat[1]
-    tight = [[*(dot(row[:-1], b) for b in basis), 0] for row in below if not value(row, x)]
-    along = solve_linear(tight, len(basis))
-    if along and along[1]:
-        weights: Row | None = along[1][0]
-    else:
-        leaves = [*(sum(column) for column in zip(*tight, strict=True))][:-1] + [1]
-        weights = point_in(len(basis), [*tight, leaves])
+    tight = [[dot(row[:-1], b) for b in basis] for row in below if not value(row, x)]
+    weights = next(iter(null_space(tight, len(basis))), None)
+    if weights is None:
+        leaves = [*map(sum, zip(*tight, strict=True)), 1]
+        weights = point_in(len(basis), [*([*row, 0] for row in tight), leaves])
     if weights is None:
         return None
     direction = [dot(weights, column) for column in zip(*basis, strict=True)]

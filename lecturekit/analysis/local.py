@@ -1,15 +1,16 @@
 """What holds at one point: gradients, multipliers, and the second-order test."""
 
-from collections.abc import Sequence
-from fractions import Fraction
-from itertools import combinations, islice, product
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 
 import sympy as sp
 
 from ..typeset import Text, say
-from . import linear
-from .model import DIGITS, Model, Vector, gradient, sign, tidy
+from . import linear, quadratic
+from .model import Model, Vector, gradient, in_decimals, minus, sign, subsets, tidy, total
+from .quadratic import exact, fractions
 
+MAX_SIDES = 64
 KINK = "at a kink, where there is no gradient"
 EDGE = "on the edge of the domain"
 
@@ -20,54 +21,37 @@ def slopes(model: Model, x: Vector, functions: Sequence[sp.Expr]) -> list[Vector
         return EDGE
     found = []
     for function in functions:
-        formulas = gradient(function, model.variables)
-        if not any(sign(model.at(corner, x)) == 0 for corner in _corners(function)):
-            found.append(tuple(tidy(model.at(slope, x)) for slope in formulas))
-        elif agreed := _gradient_nearby(model, x, formulas):
-            found.append(agreed)
-        else:
+        gradients = (_gradient(model, x, side) for side in _sides(model, x, function))
+        first = next(gradients)
+        if first is None or any(g is None or any(map(minus, g, first)) for g in gradients):
             return KINK
+        found.append(first)
     return found
 
 
-def _corners(function: sp.Expr) -> list[sp.Expr]:
-    """Expressions that are zero wherever the function may fail to be smooth."""
-    corners = [part.args[0] for part in function.atoms(sp.Abs)]
-    corners += [power.base for power in function.atoms(sp.Pow) if not power.exp.is_Integer]
-    return corners + [part - a for part in function.atoms(sp.Max, sp.Min) for a in _ties(part)]
+def _sides(model: Model, x: Vector, expr: sp.Expr) -> Iterator[sp.Expr]:
+    """The formulas with no abs, max or min that make up an expression near x."""
+    if not expr.has(sp.Abs, sp.Max, sp.Min):
+        yield expr
+    elif isinstance(expr, sp.Abs | sp.Max | sp.Min):
+        for part in (*expr.args, -expr.args[0]) if isinstance(expr, sp.Abs) else expr.args:
+            if not minus(model.at(part, x), model.at(expr, x)):
+                yield from _sides(model, x, part)
+    else:
+        for parts in product(*(_sides(model, x, part) for part in expr.args)):
+            yield expr.func(*parts)
 
 
-def _ties(extreme: sp.Expr) -> list[sp.Expr]:
-    """The runner-up of a max or min."""
-    opposite = sp.Min if isinstance(extreme, sp.Max) else sp.Max
-    rest = combinations(extreme.args, len(extreme.args) - 1)
-    return [opposite(*(extreme.func(*some) for some in rest), evaluate=False)]
+def _gradient(model: Model, x: Vector, side: sp.Expr) -> Vector | None:
+    """None where a root makes the formula divide by zero, as at the tip of a cone."""
+    values = [model.at(slope, x) for slope in gradient(side, model.variables)]
+    return None if None in map(sign, values) else tuple(map(tidy, values))
 
 
-def _gradient_nearby(model: Model, x: Vector, formulas: Vector) -> Vector | None:
-    """The gradient, if it is the same from every side, as for |x|³ at 0."""
-    step, seen = sp.Float("1e-80", DIGITS), []
-    patterns = list(islice(product((1, -1), repeat=len(x)), 16))
-    for ways in [*patterns, *([-way for way in ways] for ways in patterns)]:
-        near = [
-            a + way * step * sp.sqrt(j + 2) for j, (a, way) in enumerate(zip(x, ways, strict=True))
-        ]
-        seen.append(
-            [model.at(slope, [a.evalf(DIGITS) for a in near]).evalf(DIGITS) for slope in formulas]
-        )
-    pairs = [(a, b) for side in seen for a, b in zip(side, seen[0], strict=True)]
-    if any(sign(a) is None or abs(a - b) > 1e-15 for a, b in pairs):
-        return None
-    return tuple(
-        sp.nsimplify(sp.N(a, 30), tolerance=1e-15, rational=True) if abs(a) > 1e-15 else sp.S.Zero
-        for a in seen[0]
-    )
-
-
-def balance(model: Model, x: Vector, active: Sequence[int]) -> tuple[Vector | None, bool] | str:
+def balance(model: Model, x: Vector, active: Sequence[int]) -> Vector | str | None:
     """Multipliers that make L stationary at x, using only the active inequalities.
 
-    They have u >= 0 if any such exist. Also says whether they are the only solution.
+    They have u >= 0 if any such exist.
     """
     m, constraints = len(model.h), model.h + model.l
     equalities = range(m, len(constraints))
@@ -79,7 +63,7 @@ def balance(model: Model, x: Vector, active: Sequence[int]) -> tuple[Vector | No
 
     def solve(chosen: Sequence[int]) -> tuple[Vector | None, bool]:
         rows = [[*(columns[i][j] for i in chosen), slope] for j, slope in enumerate(gradients[0])]
-        solved = linear.solve_linear(rows, len(chosen), sign)
+        solved = linear.solve_linear(rows, len(chosen), minus)
         if solved is None:
             return None, False
         given = dict(zip(chosen, solved[0], strict=True))
@@ -87,13 +71,12 @@ def balance(model: Model, x: Vector, active: Sequence[int]) -> tuple[Vector | No
 
     first, unique = solve(used)
     if first is None or unique:
-        return first, unique
-    for size in range(min(len(active), len(x)) + 1):  # Carathéodory: independent ones are enough
-        for some in combinations(active, size):
-            found, _ = solve([*some, *equalities])
-            if found is not None and allowed(model, found):
-                return found, False
-    return first, False
+        return first
+    for some in subsets(active, len(x)):  # Carathéodory: independent ones are enough
+        found, _ = solve([*some, *equalities])
+        if found is not None and allowed(model, found):
+            return found
+    return first
 
 
 def allowed(model: Model, multipliers: Vector) -> bool:
@@ -103,47 +86,63 @@ def allowed(model: Model, multipliers: Vector) -> bool:
 def kkt_multipliers(model: Model, x: Vector) -> Vector | str | None:
     """Multipliers that make a feasible x a KKT point; None if there are none; KINK or EDGE."""
     found = balance(model, x, model.tight(x))
-    if isinstance(found, str):
-        return found
-    return found[0] if found[0] is not None and allowed(model, found[0]) else None
+    return None if isinstance(found, tuple) and not allowed(model, found) else found
 
 
 def other_multipliers(model: Model, x: Vector, w: Vector) -> Vector | None:
     """A second set of KKT multipliers, if one is found."""
-    m, tight, constraints = len(model.h), model.tight(x), model.h + model.l
-    used = [*tight, *range(m, len(w))]
-    columns = slopes(model, x, [constraints[i] for i in used])
-    if isinstance(columns, str) or not all(a.is_Rational for c in (*columns, w) for a in c):
+    slack = [i for i in range(len(model.h)) if i not in model.tight(x)]
+    used = [sp.S.Zero if i in slack else c for i, c in enumerate(model.h + model.l)]
+    gradients = slopes(model, x, used)
+    if isinstance(gradients, str) or not all(a.is_Rational for g in (*gradients, w) for a in g):
         return None
-    start = [Fraction(w[i].p, w[i].q) for i in used]
-    rows = [[Fraction(column[j].p, column[j].q) for column in columns] for j in range(len(x))]
-    signs = [linear.unit(len(used) + 1, i, -1) for i in range(len(tight))]
-    other = linear.another_point(start, signs, [[*row, -linear.dot(row, start)] for row in rows])
-    if other is None:
-        return None
-    given = dict(zip(used, other, strict=True))
-    return tuple(sp.Rational(given.get(i, 0)) for i in range(len(w)))
+    rows = list(map(fractions, gradients))
+    return quadratic.other_multipliers(fractions(w), rows, slack, len(model.h))
 
 
-def curvature(
+def kink_multipliers(model: Model, x: Vector) -> Vector | None:
+    """Multipliers for which x minimises L, in a convex problem with a kink at x.
+
+    The gradient on each side of a kink is a subgradient, and so is any average of them.
+    """
+    m, tight = len(model.h), model.tight(x)
+    owners, gradients = [], []
+    for i, function in enumerate(model.functions):
+        if not 0 < i <= m or i - 1 in tight:
+            for side in islice(_sides(model, x, function), MAX_SIDES):
+                if (found := _gradient(model, x, side)) and all(a.is_Rational for a in found):
+                    owners.append(i)
+                    gradients.append(fractions(found))
+    signs = [linear.unit(len(owners) + 1, k, -1) for k, i in enumerate(owners) if i <= m]
+    balanced = [[*row, 0] for row in zip(*gradients, strict=True)]
+    average = [*(int(i == 0) for i in owners), -1]
+    weights = linear.point_in(len(owners), signs, [*balanced, average])
+    if weights is None:
+        return None
+    shares = ([int(owner == i) for owner in owners] for i in range(1, len(model.functions)))
+    return exact(linear.dot(share, weights) for share in shares)
+
+
+def _curvature(
     model: Model, x: Vector, w: Vector, held: Sequence[sp.Expr]
 ) -> tuple[list, bool] | None:
     """L's Hessian along the `held` constraints, and whether their gradients are independent."""
-    lagrangian, n = model.relaxed(w).f, len(x)
-    normals = slopes(model, x, held)
-    if isinstance(normals, str) or any(sign(model.at(c, x)) == 0 for c in _corners(lagrangian)):
+    normals, n = slopes(model, x, held), len(x)
+    prices = tuple(a if a.is_Rational else sp.Dummy() for a in w)  # so that sums can cancel
+    lagrangian, *other_sides = islice(_sides(model, x, model.relaxed(prices).f), 2)
+    if isinstance(normals, str) or other_sides:
         return None
-    near = tuple(a.evalf(DIGITS) for a in x)
-    hessian = [
-        [model.at(entry, near).evalf(DIGITS) for entry in gradient(slope, model.variables)]
-        for slope in gradient(lagrangian, model.variables)
-    ]
-    flat = linear.solve_linear(
-        [[*(a.evalf(DIGITS) for a in row), sp.S.Zero] for row in normals], n, sign
-    )
-    tangents = flat[1] if flat else []
+    space, point = Model(model.variables + prices, lagrangian), in_decimals(x + w)
+    hessian = {
+        (j, k): space.at(entry, point)
+        for j, slope in enumerate(gradient(lagrangian, model.variables))
+        for k, entry in enumerate(gradient(slope, model.variables))
+    }
+    if None in map(sign, hessian.values()):
+        return None
+    tangents = linear.null_space(normals, n, minus)
     reduced = [
-        [sp.S(linear.dot(a, [linear.dot(row, b) for row in hessian])) for b in tangents]
+        [total(*(a[j] * e * b[k] for (j, k), e in hessian.items())) for b in tangents]
         for a in tangents
     ]
     return reduced, len(tangents) == n - len(held)
@@ -151,19 +150,18 @@ def curvature(
 
 def is_definite(matrix: linear.Rows, way: int = 1) -> bool:
     """Whether way·matrix is positive definite."""
-    flat = linear.solve_linear([[*row, sp.S.Zero] for row in matrix], len(matrix), sign)
-    return _is_semidefinite(matrix, way) and not (flat and flat[1])
+    return _is_semidefinite(matrix, way) and not linear.null_space(matrix, len(matrix), minus)
 
 
 def _is_semidefinite(matrix: linear.Rows, way: int) -> bool:
-    return linear.is_semidefinite([[way * a for a in row] for row in matrix], sign)
+    return linear.is_semidefinite([[way * a for a in row] for row in matrix], minus)
 
 
 def classify(model: Model, x: Vector, w: Vector) -> Text | None:
     """What kind of KKT point this is for the minimised f, where second derivatives can tell."""
     pressed = [h for h, u in zip(model.h, w, strict=False) if sign(u)]
-    loose = curvature(model, x, w, [*pressed, *model.l])
-    tight = curvature(model, x, w, [*(model.h[i] for i in model.tight(x)), *model.l])
+    loose = _curvature(model, x, w, [*pressed, *model.l])
+    tight = _curvature(model, x, w, [*(model.h[i] for i in model.tight(x)), *model.l])
     if loose is None or tight is None:
         return None
     if is_definite(loose[0]):

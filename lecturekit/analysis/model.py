@@ -1,8 +1,9 @@
 """A problem stripped to its functions, and how to evaluate them at a point."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain, combinations
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -10,7 +11,7 @@ from ..errors import LecturekitError
 from ..expressions import Condition
 
 DIGITS = 100  # an irrational point that has no short exact form is carried to this many digits
-ZERO = sp.Float("1e-45")  # and a value computed from it counts as zero below this
+CANCELLED = 1e-60  # a sum of such numbers is zero if it is this small beside its largest term
 MAX_SCALE = 24  # so a problem's own numbers must stay within this many powers of ten of 1
 
 SIGNS = {">": (1,), ">=": (0, 1), "!=": (-1, 1), "==": (0,)}  # that each relation to 0 allows
@@ -45,7 +46,12 @@ class Model(NamedTuple):
         return (self.f, *self.h, *self.l)
 
     def at(self, expr: sp.Expr, x: Sequence[sp.Expr]) -> sp.Expr:
-        return expr.xreplace(dict(zip(self.variables, _workable(tuple(x)), strict=True)))
+        """The value at a point. Roots of general polynomials are slow, so it uses their digits."""
+        x = in_decimals(tuple(x)) if any(a.has(sp.CRootOf) for a in x) else x
+        point = dict(zip(self.variables, x, strict=True))
+        if any(point[y].is_Float for y in expr.free_symbols & set(point)):
+            return _in_digits(expr, point)
+        return expr.xreplace(point)
 
     def in_domain(self, x: Vector) -> bool:
         return all(sign(self.at(c.expr, x)) in SIGNS[c.sign] for c in self.domain)
@@ -89,12 +95,37 @@ def require_moderate(model: Model) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _workable(x: Vector) -> Vector:
-    """Roots of general polynomials are slow to compute with, so use their digits."""
-    if not any(a.has(sp.CRootOf) for a in x):
-        return x
+def in_decimals(x: Vector) -> Vector:
+    """Each irrational number to DIGITS digits."""
     roots = {r: r.eval_approx(DIGITS) for a in x for r in a.atoms(sp.CRootOf)}
     return tuple(a if a.is_Rational else a.xreplace(roots).evalf(DIGITS) for a in x)
+
+
+def _in_digits(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """Evaluate from the inside out, so that each sum which cancels becomes exactly zero."""
+    if not expr.args:
+        return point.get(expr, expr)
+    parts = [_in_digits(part, point) for part in expr.args]
+    if not any(part.is_Float for part in parts):
+        return expr.func(*parts)
+    if isinstance(expr, sp.log) and not total(parts[0], -1):
+        return sp.S.Zero
+    return total(*parts) if expr.is_Add else expr.func(*parts).evalf(DIGITS)
+
+
+def total(*terms: Any) -> sp.Expr:
+    """The sum of some numbers: exactly zero if they cancel, at whatever scale."""
+    numbers = [sp.S(term) for term in terms]
+    if not any(a.has(sp.Float) for a in numbers):
+        return sp.S.Zero if sign(result := sp.Add(*numbers)) == 0 else result
+    digits = in_decimals(tuple(numbers))
+    result = sp.Add(*digits)
+    cancels = result.is_Float and abs(result) < CANCELLED * max(map(abs, digits))
+    return sp.S.Zero if cancels else result
+
+
+def minus(a: Any, b: Any) -> sp.Expr:
+    return total(a, -b)
 
 
 def _plainest(condition: Condition) -> Condition:
@@ -117,20 +148,30 @@ def as_real(expr: sp.Expr) -> sp.Expr:
 @lru_cache(maxsize=4096)
 def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     """The derivative in a real variable. At a kink its value means nothing: see `local.slopes`."""
-    if x not in expr.free_symbols:
+    if x not in expr.free_symbols or isinstance(expr, sp.sign | sp.Heaviside):
         return sp.S.Zero
-    if isinstance(expr, sp.sign | sp.Heaviside):
-        return sp.S.Zero
+    if expr == x:
+        return sp.S.One
+    if expr.is_Pow and not expr.exp.is_number:
+        return expr * derivative(expr.exp * sp.log(expr.base), x)
+    changes = [(i, derivative(part, x)) for i, part in enumerate(expr.args)]
+    return sp.Add(*(_chain_rule(expr, i, change) for i, change in changes if change != 0))
+
+
+def _chain_rule(expr: sp.Expr, i: int, change: sp.Expr) -> sp.Expr:
+    """The change in an expression when one of its arguments changes.
+
+    SymPy's `diff` takes |x| for a complex modulus, and gives (-x)^1.5 a slope of 0/0 at 0.
+    """
+    if expr.is_Add:
+        return change
+    if expr.is_Mul:
+        return sp.Mul(*expr.args[:i], change, *expr.args[i + 1 :])
+    if expr.is_Pow:
+        return change * expr.exp * expr.base ** (expr.exp - 1)
     if isinstance(expr, sp.Abs):
-        return sp.sign(expr.args[0], evaluate=False) * derivative(expr.args[0], x)
-    if not expr.has(sp.Abs, sp.sign, sp.Heaviside):
-        return expr.diff(x)
-    slots = [sp.Dummy(real=True) if part.free_symbols else part for part in expr.args]
-    parts = dict(zip(slots, expr.args, strict=True))
-    outer = expr.func(*slots)  # the chain rule, because SymPy takes |x| for a complex modulus
-    return sp.Add(
-        *(outer.diff(s).xreplace(parts) * derivative(parts[s], x) for s in slots if s.is_Dummy)
-    )
+        return change * sp.sign(expr.args[0], evaluate=False)
+    return change * expr.fdiff(i + 1)
 
 
 def gradient(expr: sp.Expr, variables: Vector) -> Vector:
@@ -146,12 +187,12 @@ def sign(value: sp.Expr) -> int | None:
     if value.has(sp.nan, sp.zoo):
         return None
     real, imaginary = value.evalf(20, maxn=2 * DIGITS).as_real_imag()
-    if not (real.is_Number and imaginary.is_Number) or abs(imaginary) > ZERO:
+    if not (real.is_Number and imaginary.is_Number) or abs(imaginary) > CANCELLED:
         return None
-    if abs(real) < ZERO:
-        if value.has(sp.Float) or not real:
-            return 0
-        try:  # an exact tiny number such as exp(-200) has digits; a disguised zero has none
+    if not real:
+        return 0
+    if abs(real) < 1e-20:
+        try:  # a tiny number such as exp(-200) has digits; a disguised zero has none
             value.evalf(20, maxn=2 * DIGITS, strict=True)
         except sp.PrecisionExhausted:
             return 0
@@ -166,9 +207,7 @@ def tidy(value: sp.Expr) -> sp.Expr:
         return sp.S.Zero
     if value.has(sp.Float):
         return sp.re(value.evalf(DIGITS))
-    if value.has(sp.CRootOf):
-        return value
-    if len(str(value)) > 2000:
+    if value.has(sp.CRootOf) or len(str(value)) > 2000:
         return value
     if value.has(sp.log, sp.exp):
         plain = sp.expand(value)
@@ -179,6 +218,12 @@ def tidy(value: sp.Expr) -> sp.Expr:
         plain = sp.expand(sp.radsimp(value))
         forms = [plain, value, sp.sqrtdenest(plain) if len(str(plain)) > 12 else plain]
     return min(forms, key=lambda form: len(str(form)))
+
+
+def subsets(items: Sequence[Any], most: int | None = None) -> Iterator[tuple[Any, ...]]:
+    """Every subset with at most `most` members, smallest first."""
+    sizes = range(1 + (len(items) if most is None else most))
+    return chain.from_iterable(combinations(items, size) for size in sizes)
 
 
 def constraint_names(model: Model) -> Vector:

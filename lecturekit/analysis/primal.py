@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cmp_to_key
 
-import numpy as np
 import sympy as sp
 
 from ..expressions import degree
@@ -15,14 +14,19 @@ from .convexity import is_convex, is_geometric_optimum
 from .critical import Enumeration, enumerate_points, is_small
 from .curves import Curve, lowest_curve
 from .findings import Primal
-from .landscape import FAR
-from .model import Model, Vector, constraint_names, parameter, sign, tidy
+from .landscape import FAR, Array
+from .model import Model, Vector, constraint_names, minus, parameter, sign, tidy, total
 from .quadratic import CONVEX_KKT, contradiction
-from .search import Found, descend, sharpen, simple
+from .search import Found, descend, is_irregular, sharpen, simple
 from .signs import box_of, is_bound, nonnegative, positive
 
 BEST_FOUND = say(
     "This is the best point that was found. Nothing proves that there is no better one."
+)
+AT_A_KINK = say(
+    "The problem is convex, and an average of the gradients on each side of the kink does the work "
+    "of a gradient: with it the point minimises $L$, and $g$ equals $f$ there. By weak duality "
+    "(Theorem 2.1) no feasible point is better."
 )
 
 
@@ -42,6 +46,7 @@ def answers(model: Model, enumeration: Enumeration | None, algebra: bool) -> Ite
         return
     complete = bool(enumeration and enumeration.complete)
     found = [Found(x) for x in enumeration.feasible(model)] if enumeration else []
+    ends = []
     if not complete:
         ends = descend(model, 8 if is_convex(model, True) else 32)
         found += [sharpen(model, x) for x in ends[:4]]
@@ -55,12 +60,10 @@ def answers(model: Model, enumeration: Enumeration | None, algebra: bool) -> Ite
             yield _proved(best, proof, enumeration)
             return
 
-    ends = descend(model, 8) if complete else ends
-    starts = [x for x in (best and best.x,) if x and all(a.is_Rational for a in x)]
-    starts += [simple(x, 12) for x in ends[:1] + ends[-1:]]
-    level = float(best.value) if best and best.value is not None else np.inf
-    curve = lowest_curve(model, starts, level + 1e-4)
-    if curve and (best is None or _beats(curve, best)):
+    curve = _better_curve(model, best, ends)
+    if complete and not curve:
+        curve = _better_curve(model, best, ends := descend(model, 8))
+    if curve:
         yield _approached(model, curve, None)
         if curve.limit.is_finite:
             yield _approached(model, curve, _floor(model, curve.limit, complete, algebra))
@@ -93,7 +96,7 @@ def _best(model: Model, found: list[Found]) -> Primal | None:
 
     def compare(a: Found, b: Found) -> int:
         allowance = sp.Float(1e-7) * (1 + abs(values[a])) * (a.rough - b.rough)
-        return sign(values[a] - values[b] + allowance) or 0
+        return sign(total(values[a], -values[b], allowance)) or 0
 
     first, *rest = sorted(values, key=cmp_to_key(compare))
     ties = [
@@ -113,7 +116,7 @@ def _best(model: Model, found: list[Found]) -> Primal | None:
     best = Primal("optimal", [BEST_FOUND], tidy(value), x, proved=False, rough=first.rough)
     for y in ties:
         if all(
-            any(sign(model.at(a, y) - model.at(a, z)) for a in model.variables)
+            any(minus(model.at(a, y), model.at(a, z)) for a in model.variables)
             for z in (x, *best.others)
         ):
             best.others.append(y)
@@ -149,6 +152,12 @@ def _certificate(model: Model, best: Primal, complete: bool) -> list[Text] | Non
                     "weak duality (Theorem 2.1) no feasible point is better."
                 )
             ]
+    if (
+        isinstance(w, str)
+        and is_convex(model)
+        and local.kink_multipliers(model, best.x) is not None
+    ):
+        return [AT_A_KINK]
     if complete and (reason := plainly_compact(model) or _rises_at_ends(model, best.value)):
         return _by_comparison(reason)
     if isinstance(w, tuple) and is_convex(model, True):
@@ -210,29 +219,36 @@ def _end_limits(model: Model) -> list[sp.Expr] | None:
         for c in model.domain
     ):
         return None
-    ways = [way for way, closed in ((-1, side.low_closed), (1, side.high_closed)) if not closed]
-    limits = [end_limit(model.f, {x: side}, (x, way)) for way in ways]
+    limits = [end_limit(model.f, {x: side}, (x, way)) for way in side.open_ends]
     return None if None in limits else limits
 
 
 def _rises_at_ends(model: Model, value: sp.Expr) -> Text | None:
     limits = _end_limits(model)
-    if limits is not None and all(sign(limit - value) in (0, 1) for limit in limits):
+    if limits is not None and all(sign(minus(limit, value)) in (0, 1) for limit in limits):
         return say("$f$ does not end up below this value at either end of the line")
     return None
 
 
-def _beats(curve: Curve, best: Primal) -> bool:
-    assert best.value is not None
-    return sign(curve.limit - best.value - (sp.Float(1e-7) if best.rough else 0)) == -1
+def _better_curve(model: Model, best: Primal | None, ends: list[Array]) -> Curve | None:
+    """A curve that ends lower than the best point, starting there or where searches ended."""
+    starts = [simple(x, 12) for x in ends[:1] + ends[-1:]]
+    if best is None or best.x is None or best.value is None:
+        return lowest_curve(model, starts)
+    starts = [best.x, *starts] if all(a.is_Rational for a in best.x) else starts
+    curve = lowest_curve(model, starts, float(best.value) + 1e-4)
+    allowance = -1e-7 if best.rough else 0
+    return curve if curve and sign(total(curve.limit, -best.value, allowance)) == -1 else None
 
 
-def _ran_off(model: Model, best: Primal, ends: list) -> bool:
-    """Whether the search found something clearly lower, or was still on its way out."""
+def _ran_off(model: Model, best: Primal, ends: list[Array]) -> bool:
+    """Whether there is something clearly lower, or the search was still on its way out."""
     assert best.x is not None and best.value is not None
     if best.rough:
         edges = [abs(model.at(c.expr, best.x)) for c in model.domain if c.sign != ">="]
         return max(map(abs, best.x)) > FAR / 100 or min(edges, default=1) < 1 / FAR
+    if best.kkt_holds is False and not is_irregular(model, best.x):
+        return True  # it is not even a local minimum
     heights = [model.at(model.f, [sp.Float(a) for a in x]) for x in ends[:1]]
     return any(sign(best.value - 0.01 * (1 + abs(best.value)) - height) == 1 for height in heights)
 
@@ -270,7 +286,7 @@ def _settle(model: Model, best: Primal, enumeration: Enumeration | None) -> Prim
             lowest = _best(model, [Found(x) for x in enumeration.feasible(model)])
             return _proved(lowest, _by_comparison(reason), enumeration) if lowest else None
     elif enumeration and enumeration.complete:
-        height = sp.Rational(str(best.value.evalf(20)))
+        height = sp.Rational(str(best.value.evalf(50)))
         for margin in (1, 64):
             level = (sp.floor(height * margin) + 1) / margin
             if is_compact(model._replace(h=(*model.h, model.f - level))):

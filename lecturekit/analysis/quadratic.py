@@ -58,6 +58,10 @@ def exact(values: Iterable[Any]) -> Vector:
     return tuple(sp.Rational(a.numerator, a.denominator) for a in values)
 
 
+def fractions(values: Iterable[sp.Expr]) -> list[Fraction]:
+    return [Fraction(a.p, a.q) for a in values]
+
+
 def contradiction(model: Model) -> Text | None:
     """Farkas's lemma: a weighted sum of the affine constraints that no point can meet."""
     n = len(model.variables)
@@ -89,6 +93,13 @@ def faults(model: Model, names: Vector, values: Vector, multipliers: Vector) -> 
     if negative := [equals(name, u, brief=True) for name, u in signed if sign(u) == -1]:
         found.append(say("dual feasibility fails, as {}", listing(negative[:3])))
     return found
+
+
+def other_multipliers(w: Row, gradients: Rows, slack: Sequence[int], m: int) -> Vector | None:
+    """Other weights for the same sum of gradients: zero where slack, and the first m at least 0."""
+    normals = [*zip(*gradients, strict=True), *(linear.unit(len(w), i) for i in slack)]
+    other = linear.another_point(w, [linear.unit(len(w) + 1, i, -1) for i in range(m)], normals)
+    return exact(other) if other else None
 
 
 class ConvexQP(NamedTuple):
@@ -132,17 +143,11 @@ class ConvexQP(NamedTuple):
 
     def _optimal(self, x: Row, w: Row) -> tuple[Primal, Dual]:
         value = self._value(x)
-        same = [[*row, -linear.dot(row, x)] for row in [*self.hessian, self.cost]]
-        other = linear.another_point(x, self.below, [*self.equal, *same])
-
-        size, rows = len(w), [*self.below, *self.equal]
-        balance = [
-            [*(row[j] for row in rows), linear.dot(q, x) + self.cost[j]]
-            for j, q in enumerate(self.hessian)
-        ]
-        slack = [linear.unit(size + 1, i) for i, h in enumerate(self.below) if linear.value(h, x)]
-        signs = [linear.unit(size + 1, i, -1) for i in range(len(self.below))]
-        other_w = linear.another_point(w, signs, balance + slack)
+        other = linear.another_point(
+            x, self.below, [*(row[:-1] for row in self.equal), *self.hessian, self.cost]
+        )
+        slack = [i for i, h in enumerate(self.below) if linear.value(h, x)]
+        normals = [row[:-1] for row in (*self.below, *self.equal)]
         primal = Primal(
             "optimal",
             [CONVEX_KKT],
@@ -151,7 +156,7 @@ class ConvexQP(NamedTuple):
             others=[exact(other)] if other else [],
             unique=other is None,
             multipliers=exact(w),
-            other_multipliers=exact(other_w) if other_w else None,
+            other_multipliers=other_multipliers(w, normals, slack, len(self.below)),
             kkt_holds=True,
         )
         return primal, Dual([ZERO_GAP], value, exact(w))

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from . import linear
 from .landscape import FAR, Array, Landscape, cloud, compile_all
 from .local import kkt_multipliers, slopes
-from .model import DIGITS, Model, Vector, gradient, sign
-from .quadratic import affine_rows, exact
+from .model import DIGITS, Model, Vector, gradient, minus, sign
+from .quadratic import affine_rows, exact, fractions
 
 SLACK = 1e-8
 
@@ -119,19 +119,17 @@ def sharpen(model: Model, x: Array) -> Found:
             if point and as_good(point, 1e-6) and isinstance(kkt_multipliers(closed, point), tuple):
                 return Found(point)
         for point in (s for s in close if all(a.q <= 12 and abs(a) < 1000 for a in s)):
-            if as_good(point, 5e-3) and _is_irregular(closed, point):
+            if as_good(point, 5e-3) and is_irregular(closed, point):
                 return Found(point)
     return Found(tuple(sp.Float(a, DIGITS) for a in x), rough=True)
 
 
-def _is_irregular(model: Model, x: Vector) -> bool:
+def is_irregular(model: Model, x: Vector) -> bool:
     """Whether x is a kink, an edge or a cusp, where a minimum need not be a KKT point."""
     normals = slopes(model, x, [model.f, *(model.h[i] for i in model.tight(x)), *model.l])
     if isinstance(normals, str):
         return True
-    rows = [[*row, sp.S.Zero] for row in zip(*normals[1:], strict=True)]
-    dependence = linear.solve_linear(rows, len(normals) - 1, sign)
-    return bool(dependence and dependence[1])
+    return bool(linear.null_space(list(zip(*normals[1:], strict=True)), len(normals) - 1, minus))
 
 
 def simple(x: Sequence[sp.Expr] | Array, limit: int) -> Vector:
@@ -226,7 +224,7 @@ def interior_point(model: Model, guesses: Sequence[Array] = ()) -> Vector | None
     trials = [simple(x, limit) for x in guesses for limit in (1, 4, 100, 10**4, 10**8)]
     identity = [linear.unit(n, j) for j in range(n)]
     for trial in [*(simple(x, 4) for x in points.T[strict][:8]), *trials]:
-        nearest = linear.minimise([-Fraction(a.p, a.q) for a in trial], below, equal, identity)
+        nearest = linear.minimise([-a for a in fractions(trial)], below, equal, identity)
         x = exact(nearest[0]) if nearest else trial
         if model.feasible(x) and all(sign(model.at(h, x)) == -1 for h in curved):
             return x

@@ -14,6 +14,18 @@ class Range(NamedTuple):
     low_closed: bool = False
     high_closed: bool = False
 
+    def edge(self, way: int) -> sp.Expr:
+        """An end is -1 for the lower and 1 for the upper."""
+        return self.high if way > 0 else self.low
+
+    @property
+    def open_ends(self) -> list[int]:
+        return [way for way, closed in ((-1, self.low_closed), (1, self.high_closed)) if not closed]
+
+    def approach(self, way: int, t: sp.Symbol) -> sp.Expr:
+        """A point that tends to one end as t grows."""
+        return way * t if self.edge(way).is_infinite else self.edge(way) - way / t
+
 
 Box = dict[sp.Symbol, Range]
 
@@ -92,7 +104,7 @@ def _shown(expr: sp.Expr, box: Box, strict: bool) -> bool:
     for shifted in dict.fromkeys(expr.xreplace(s) for s in (from_below, from_above, between)):
         # SymPy would factor exp(5/11) as a polynomial of high degree in exp(1/11).
         awkward = any(
-            c.q > 1 or c > 20 for e in shifted.atoms(sp.exp) for c in e.atoms(sp.Rational)
+            c.q > 1 or abs(c) > 20 for e in shifted.atoms(sp.exp) for c in e.atoms(sp.Rational)
         )
         for rewrite in (sp.S, sp.expand, sp.together if awkward else sp.factor):
             if rewrite(shifted).is_positive if strict else rewrite(shifted).is_nonnegative:

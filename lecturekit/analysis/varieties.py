@@ -11,7 +11,7 @@ import sympy as sp
 from sympy.polys.groebnertools import groebner
 from sympy.polys.rings import PolyElement, PolyRing
 
-from .model import DIGITS, Vector
+from .model import DIGITS, Vector, in_decimals
 
 Polynomials = tuple[PolyElement, ...]
 
@@ -189,7 +189,7 @@ def _real_roots(polynomial: sp.Poly) -> list[tuple[sp.Expr, mpmath.mpf]]:
             size = sp.root(abs(root), power)
             if power % 2 or root > 0:
                 roots += [sp.sign(root) * size] if power % 2 else [-size, size]
-    digits = [r.xreplace({c: c.eval_approx(DIGITS) for c in r.atoms(sp.CRootOf)}) for r in roots]
+    digits = in_decimals(tuple(roots))
     with mpmath.workdps(DIGITS):
         pairs = [(r, mpmath.mpf(d.evalf(DIGITS))) for r, d in zip(roots, digits, strict=True)]
     return sorted(pairs, key=lambda pair: pair[1])
