@@ -74,7 +74,7 @@ def _read_statements(
 ) -> list[tuple[int, list[Plain], bool]]:
     """Each statement's line number, its sides, and whether it claims to equal `start`.
 
-    It does if it has one side, or begins with = or with a label such as g(u) = or L =.
+    It does if it has one side, or begins with = or a label such as g(u) = and does not end in = 0.
     """
 
     def derivative(found: re.Match[str]) -> str:
@@ -90,7 +90,8 @@ def _read_statements(
                 stem = re.split(r"[*(]", first)[0]  # x* and x(u) are x
                 first = stem if stem in names else ""
             if sides := [side for side in [first, *rest] if not is_blank(side)]:
-                statements.append((number, sides, not first or len(sides) == 1))
+                continues = len(sides) == 1 or (not first and sides[-1] != "0")
+                statements.append((number, sides, continues))
     if not 0 < sum(len(sides) for _, sides, _ in statements) <= MAX_FORMULAS:
         raise LecturekitError(f"Expected a list of at most {MAX_FORMULAS} formulas, one a line.")
     return statements

@@ -137,6 +137,7 @@ def test_a_derivation_names_its_first_wrong_line():
         (["4x = u", "0 = u - 4x", "2x^2 = u^2/8", "3u - u^2/8"], "", ""),
         (["x* = u/4", "x(u) = u/4", "x*(u) = u/4", "3u - u^2/8"], "", ""),
         (["dL/dx = 4x - u = 0 => x = u/4", "∂L/∂x = 0", "g(u) = 3u - u^2/8"], "", ""),
+        (["L_x = 4x - u = 0", "3u - u^2/8"], "", ""),
         (["dL/dx = 2x - u", "3u - u^2/8"], "false-equation", "Line 1"),
         (["4x - u = 0 ⇒ x = 4u", "3u - u^2/8"], "false-equation", "Line 1"),
         (["x = u/4", "g(u) = 2x^2 + 3u = u^2/8 + 3u"], "formula", "Line 2"),
