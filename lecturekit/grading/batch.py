@@ -34,14 +34,13 @@ def grade(
     source: Path,
     output: Path,
     *,
-    gradebook: Path | None = None,
-    column: str | None = None,
-    provisional: bool = False,
-    limits: Limits | None = None,
-    jobs: int | None = None,
+    gradebook: Path | None,
+    column: str | None,
+    provisional: bool,
+    limits: Limits,
+    jobs: int | None,
 ) -> str:
     """Write every report into `output`, and say in a few lines how it went."""
-    limits = limits or Limits()
     if limits.confined:
         require_sandbox([master_path, source, output])
     master = Master(master_path)
