@@ -1,16 +1,20 @@
 """The SVM's exact values, its known traps, and how it shows itself."""
 
 import pickle
+import signal
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import lecturekit as lk
 from lecturekit import datasets
+from lecturekit.qp import progress
 from lecturekit.svm import kernel_rows
 
 METHODS = ["auto", "projected_gradient", "newton", "barrier", "smo", "primal_newton"]
@@ -226,3 +230,26 @@ def test_a_large_dual_is_shown_briefly():
 def test_labels_stay_text_in_a_notebook():
     heading = lk.fit_svm([[0], [1]], ["<b>", "$*x*"])._repr_markdown_().splitlines()[0]
     assert "&#60;b&#62;" in heading and "<span>&#36;</span>&#42;x" in heading
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_long_fit_shows_progress_and_stops_at_an_interrupt(kernel, monkeypatch):
+    lines = []
+
+    def press_ctrl_c(text):
+        lines.append(text)
+        if "Interrupt to stop" in text:
+            signal.raise_signal(signal.SIGINT)
+
+    X, y = datasets.blobs(600, 2, 0)
+    with threadpool_limits(2, "blas"), monkeypatch.context() as patch:
+        threads = threadpool_info()
+        patch.setattr(progress, "QUIET_SECONDS", 0)
+        patch.setattr("sys.stderr", SimpleNamespace(write=press_ctrl_c, flush=lambda: None))
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        with pytest.raises(KeyboardInterrupt):
+            lk.fit_svm(X, y, 1, kernel)
+        signal.signal(signal.SIGINT, before)
+        assert threadpool_info() == threads
+    assert lines[0].startswith("\rStep 1: ") and "Step 2" not in "".join(lines)
+    assert lk.fit_svm(X, y, 1, kernel).converged

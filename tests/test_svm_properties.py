@@ -102,3 +102,27 @@ def test_repeating_every_row_is_the_same_as_multiplying_c(seed, copies):
     repeated = lk.fit_svm(np.tile(X, (copies, 1)), np.tile(y, copies), 1)
     assert repeated.method == "primal_newton"
     assert_allclose(repeated.w, lk.fit_svm(X, y, copies).w, atol=1e-7)
+
+
+def messy(seed):
+    """Thousands of points: heavy tails, ties, dependent columns, a rare class, mixed units."""
+    rng = np.random.default_rng(seed)
+    n, d = rng.choice([1200, 3000, 8000]), rng.choice([1, 2, 5, 10, 30])
+    y = np.where(rng.random(n) < rng.choice([0.5, 0.2, 0.02, 0.002]), 1, -1)
+    y[:2] = 1, -1
+    X = rng.standard_t(rng.choice([1.5, 30]), (n, d)) + y[:, None] * rng.choice([0, 1, 4]) / d**0.5
+    X = [X, X.round(), 1.0 * (X > 0), X @ rng.normal(size=(d, d + 2))][rng.integers(4)]
+    return X * 10 ** (rng.uniform(-3, 3, X.shape[1]) * rng.integers(2)), y
+
+
+@pytest.mark.parametrize("C", [1e-3, 1, 1e4])
+def test_large_messy_data_is_solved_though_most_points_are_set_aside(C):
+    for seed in range(60):
+        X, y = messy(seed)
+        rule, X = lk.fit_svm(X, y, C), X.astype(np.longdouble)
+        assert rule.method == "primal_newton"
+        assert rule.alpha.min() >= 0 and rule.alpha.max() <= C
+        assert abs(rule.alpha @ y) <= 1e-12 * rule.alpha.sum()
+        w = (rule.alpha * y) @ X
+        primal = rule.w @ rule.w / 2 + C * np.maximum(0, 1 - y * (X @ rule.w + rule.b)).sum()
+        assert float((rule.alpha.sum() - w @ w / 2) / primal) == pytest.approx(1, abs=2e-6)

@@ -39,7 +39,7 @@ def svm_dual(
             "X is empty: it needs a row for each point and a column for each feature."
         )
     points = points.reshape(len(points), -1)
-    C = None if C is None or np.array_equal(C, np.inf) else positive(C, "C")
+    C = None if C is None or (np.isscalar(C) and np.inf == C) else positive(C, "C")
     signs, classes = read_labels(y, len(points))
     return SVMDual(
         points, signs, C, make_kernel(kernel, points, degree, gamma, coef0), classes, columns
@@ -73,7 +73,7 @@ class SVMDual(QP):
         if kernel.lift:
             features = kernel.lift(X)
             self.centre = np.ones(n) @ features / n
-            Z = features - self.centre
+            Z = np.subtract(features, self.centre, order="F")  # long columns are quicker to scan
             Z *= y[:, None]
             self.matrix = Factored(Z)
         else:

@@ -31,12 +31,13 @@ def make_rule(
     y, C = dual.y, dual.C
     if isinstance(dual.matrix, Factored):
         Z = dual.matrix.Z  # row i is yᵢxᵢ
-        w = alpha @ Z if w is None else w
+        total = alpha @ Z
+        w = total if w is None else w
         scores = y * (Z @ w)
         if np.abs(scores).max() < min(1e-9, 1e-14 * dual.matrix.diagonal @ alpha):
             w, scores = np.zeros(len(w)), np.zeros(len(y))  # the terms of w cancel
         w_squared = float(w @ w)
-        dual_value = dual.dual_value(alpha)
+        dual_value = float(alpha.sum() - total @ total / 2)
     else:  # w lives in the kernel's feature space, but w·xᵢ and ‖w‖² need only the kernel
         scores, w_squared = dual.separator(alpha)
         dual_value = float(alpha.sum()) - w_squared / 2
