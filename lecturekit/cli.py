@@ -27,6 +27,10 @@ def export(args: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Reading a notebook imports jsonschema, which would spend two seconds on this optional grammar
+    # of web addresses. The notebook format does not use it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
     parser = argparse.ArgumentParser(prog="lecturekit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 

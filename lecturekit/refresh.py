@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import nbformat
+from jupyter_client.provisioning import LocalProvisioner
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from lecturekit.errors import LecturekitError
 
@@ -29,9 +30,14 @@ SLIDE_STYLE = {
 }
 
 
-def executed(path: Path, *kernel_options: str) -> nbformat.NotebookNode:
+def executed(
+    path: Path, *kernel_options: str, starter: type[LocalProvisioner] = LocalProvisioner
+) -> nbformat.NotebookNode:
     """The notebook, run in a fresh kernel of this Python."""
-    notebook = nbformat.read(path, as_version=4)
+    try:
+        notebook = nbformat.read(path, as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise LecturekitError(f"{path} is not a notebook. {error}") from None
     client = NotebookClient(
         notebook,
         record_timing=False,
@@ -42,10 +48,13 @@ def executed(path: Path, *kernel_options: str) -> nbformat.NotebookNode:
     )
     client.km = client.create_kernel_manager()
     client.km.kernel_spec_manager.kernel_dirs = []  # not another environment's "python3"
+    client.km.provisioner = starter(kernel_spec=client.km.kernel_spec, parent=client.km)
     try:
         client.execute(cleanup_kc=True)
     except CellExecutionError as error:
         raise LecturekitError(f"A cell of {path} failed. {error}") from None
+    except DeadKernelError:
+        raise LecturekitError(f"Python running {path} stopped before the last cell.") from None
     notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info = {"name": "python"}
     if any("slideshow" in cell.metadata for cell in notebook.cells):

@@ -1,15 +1,23 @@
 """The exported course works from file://, with no kernel and no network."""
 
+import io
+import re
 import shutil
+from base64 import b64decode, b64encode
 
 import nbformat
+import numpy as np
 import pytest
 from lab import browser, needs_chromium
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from PIL import Image
 
 import lecturekit as lk
 from lecturekit.cli import main
 from lecturekit.course import material, notebooks
+from lecturekit.site import kernels
 
+A4 = {"width": 665, "height": 1000}  # pixels inside the margins
 PAGES = [name.replace(".ipynb", ".html") for name in notebooks(material())]
 
 
@@ -42,6 +50,7 @@ def page(chromium, site):
 def visit(page, path):
     page.goto(path.as_uri())
     page.evaluate("new Promise(done => MathJax.Hub.Register.StartupHook('End', done))")
+    page.wait_for_function("[...document.querySelectorAll('.frames input')].every(s => s.oninput)")
 
 
 @needs_chromium
@@ -60,16 +69,58 @@ def test_a_page_is_small_typeset_linked_and_described(page, site, name):
     for link in page.locator("a").all():
         target = link.get_attribute("href").split("#")[0]
         assert "://" in target or (site / name).parent.joinpath(target).exists()
-    for picture in page.locator("img:not(.stack > :first-child)").evaluate_all(
+    for picture in page.locator("img").evaluate_all(
         "pictures => pictures.map(picture => picture.alt)"
     ):
         assert len(picture.split()) >= 8
     for figure in page.locator(".frames").all():
-        seen = set()
-        for key in "Home", "ArrowRight", "End":
-            figure.locator("input").press(key)
-            seen.add(figure.locator("[data-sentence]:visible").get_attribute("src"))
-        assert len(seen) > 1
+        figure.locator("input").press("Home")  # so that each key below is a move
+        keys = "End", "Home", "ArrowRight"
+        assert len({moved(figure, key).tobytes() for key in keys}) > 1
+
+
+def moved(figure, key):
+    """The pixels of a figure after a key has been pressed on its slider."""
+    figure.locator("input").press(key)
+    address = figure.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    return np.asarray(Image.open(io.BytesIO(b64decode(address.split(",")[1]))).convert("RGB"))
+
+
+def overflow(page):
+    """How many pixels of the page lie past its right edge."""
+    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
+
+
+@needs_chromium
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_fits_a_phone_and_prints_whole(page, site, name):
+    visit(page, site / name)
+    answers, count = (
+        page.locator("details > :nth-child(2):visible"),
+        page.locator("details").count(),
+    )
+    assert answers.count() == 0
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert answers.count() == count
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert overflow(page) <= 0
+
+    page.emulate_media(media="print")
+    page.set_viewport_size(A4)
+    assert overflow(page) <= 0
+    clipped = """parts => parts.filter(part => !part.closest(".MathJax")
+        && getComputedStyle(part).overflowX !== "visible" && part.scrollWidth > part.clientWidth
+    ).map(part => part.innerText)"""
+    assert page.locator("main *").evaluate_all(clipped) == []
+    assert page.locator("img:visible").count() == page.locator("img").count()
+    assert page.locator("nav:visible, input:visible").count() == 0
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert answers.count() == 0
+
+
+def test_homework_has_its_questions_and_no_verdicts(site):
+    homework = read(site / "exercises/homework/hw2_kkt.html")
+    assert "Use the KKT conditions to solve" in homework and "Blank" not in homework
 
 
 @needs_chromium
@@ -77,8 +128,8 @@ def test_next_leads_from_the_index_through_the_whole_course(page, site):
     visit(page, site / "index.html")
     assert [link.get_attribute("href") for link in page.locator("main a").all()] == PAGES
     for before, after in zip(PAGES, PAGES[1:], strict=False):
-        assert f'href="{"../" * before.count("/")}{after}" rel="next"' in read(site / before)
-        assert f'href="{"../" * after.count("/")}{before}" rel="prev"' in read(site / after)
+        assert f'rel="next" href="{"../" * before.count("/")}{after}"' in read(site / before)
+        assert f'rel="prev" href="{"../" * after.count("/")}{before}"' in read(site / after)
 
 
 def read(path):
@@ -86,21 +137,84 @@ def read(path):
 
 
 @needs_chromium
-def test_a_frame_says_what_the_live_figure_says(page, site):
-    visit(page, site / "notebooks/02_lagrangian.html")
-    live, figure = lk.views.wall(), page.locator(".frames").first
+def test_a_frame_is_the_live_figure_pixel_for_pixel(page, site):
+    visit(page, site / "notebooks/00_warm_up.html")
+    live, figure = lk.views.contours(), page.locator(".frames").first
     name, slider = next(iter(live.controls.items()))
-    figure.locator("input").press("End")
-    assert figure.locator("figcaption").inner_text() == live.at(**{name: slider.stops[-1]}).sentence
+    for key, stop in ("End", -1), ("Home", 0), ("ArrowRight", 1):
+        picture, sentence = live.at(**{name: slider.stops[stop]}).render()
+        assert np.array_equal(moved(figure, key), picture)
+        assert figure.locator("figcaption").inner_text() == sentence
+        assert figure.locator("img").get_attribute("alt") == f"{live.alt} {sentence}"
 
 
-def test_an_own_copy_is_exported_and_printed_text_stays_text(tmp_path):
+def export(copy, **lessons):
+    """Export a lecturer's own lessons, each a list of cells, and give the exit code."""
+    (copy / "notebooks").mkdir(exist_ok=True)
+    for name, cells in lessons.items():
+        nbformat.write(new_notebook(cells=cells), copy / f"notebooks/{name}.ipynb")
+    return main(["export", str(copy / "site"), "--from", str(copy)])
+
+
+def test_an_own_copy_is_exported_afresh_and_printed_text_stays_text(tmp_path):
+    for word in "bold", "edited":
+        assert export(tmp_path, mine=[new_code_cell(f"print('<b>' + '{word}')")]) == 0
+        assert f"&lt;b&gt;{word}" in read(tmp_path / "site/notebooks/mine.html")
+
+
+@pytest.mark.parametrize("fork", sorted({False, kernels.CAN_FORK}))
+def test_an_own_lesson_keeps_its_plots_pictures_and_modules(tmp_path, monkeypatch, capfd, fork):
+    monkeypatch.setattr(kernels, "CAN_FORK", fork)
+    (beside := tmp_path / "notebooks").mkdir()
+    (beside / "my_numbers.py").write_text("ANSWER = 6 * 7")
+    for name, colour in ("my board.png", "red"), ("pasted.png", "blue"), ("photo.jpg", "green"):
+        Image.new("RGB", (4, 4), colour).save(beside / name)
+    content = {p.name: b64encode(p.read_bytes()).decode() for p in beside.glob("*g")}
+    cells = [
+        new_markdown_cell("![The board](<my board.png>)"),
+        new_markdown_cell(
+            "![Pasted](attachment:a.png)",
+            attachments={"a.png": {"image/png": content["pasted.png"]}},
+        ),
+        new_code_cell("import IPython.display as show; show.Image('photo.jpg')"),
+        new_code_cell("import matplotlib.pyplot as plt; plt.plot([1, 2]);"),
+        new_code_cell("%config InlineBackend.figure_format = 'svg'\nplt.plot([2, 1]);"),
+        new_code_cell("import my_numbers; print('answer', my_numbers.ANSWER)"),
+    ]
+    assert export(tmp_path, mine=cells) == 0
+    html = read(tmp_path / "site/notebooks/mine.html")
+    kinds = re.findall(r'<img src="data:image/([a-z]+)', html)
+    assert kinds == ["png", "png", "jpeg", "png", "svg"]
+    assert all(picture in html for picture in content.values()) and "answer 42" in html
+    assert len(capfd.readouterr().out.splitlines()) == 2  # no chatter from the kernel
+
+
+def test_one_lesson_cannot_change_another(tmp_path):
+    cell = "import numpy as np; print(np.array([1 / 3])); np.set_printoptions(precision=2)"
+    assert export(tmp_path, **{name: [new_code_cell(cell)] for name in "abcdef"}) == 0
+    for name in "abcdef":
+        assert "[0.33333333]" in read(tmp_path / f"site/notebooks/{name}.html")
+
+
+@pytest.mark.parametrize(
+    "cell, cause",
+    [
+        (new_code_cell("1 / 0"), "ZeroDivisionError"),
+        (new_code_cell("import os; os._exit(1)"), "mine.ipynb stopped"),
+        (new_markdown_cell("![The board](lost.png)"), "lost.png"),
+    ],
+)
+def test_a_broken_lesson_is_named_and_no_page_is_written(tmp_path, capsys, cell, cause):
+    assert export(tmp_path, mine=[cell]) == 1
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_file_that_is_no_notebook_is_named(tmp_path, capsys):
     (tmp_path / "notebooks").mkdir()
-    cells = [nbformat.v4.new_code_cell("print('<b>' + 'bold')")]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "notebooks/mine.ipynb")
-    for _ in range(2):
-        assert main(["export", str(tmp_path / "site"), "--from", str(tmp_path)]) == 0
-    assert "&lt;b&gt;bold" in read(tmp_path / "site/notebooks/mine.html")
+    (tmp_path / "notebooks/cut short.ipynb").write_text('{"cells": [')
+    assert export(tmp_path) == 1
+    assert "cut short.ipynb is not a notebook" in capsys.readouterr().err
 
 
 def test_another_sites_index_is_never_overwritten(tmp_path, capsys):

@@ -3,13 +3,14 @@
 An IPython extension, loaded into the kernels that run the lessons for export.
 """
 
-import base64
+import json
 import math
+import zlib
+from base64 import b64encode
 from html import escape
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from lecturekit.views.controls import Slider
 from lecturekit.views.live import Live, encode
@@ -17,33 +18,40 @@ from lecturekit.views.live import Live, encode
 MOST_STEPS = 60
 
 
-def frames_html(live: Live) -> str | None:
-    main = next(
-        (c for c in live.controls.values() if isinstance(c, Slider) and _moves(live, c)), None
-    )
-    if main is None:
-        return None
+def frames_html(live: Live, main: Slider) -> str:
     stops, here = main.stops, main.index(live.state[main.name])
     stride = math.ceil((len(stops) - 1) / MOST_STEPS)
     kept = sorted({*range(0, len(stops), stride), here, len(stops) - 1})
-    first, sentence = live.render()
-    frames, background = [], _pixels(first)
+    picture, sentence = live.render()
+    webp = b64encode(encode(picture, "webp", lossless=True, method=1, quality=0)).decode()
+    first, frames = live.paint()[0].copy(), []
     for index in kept:
         state = live if index == here else live.at(**{main.name: stops[index]})
-        picture, says = state.render()
-        overlay = _changes(background, picture)
-        frames.append(
-            f'<img src="{_address(overlay)}" alt="{escape(f"{live.alt} {says}")}"'
-            f' data-settings="{escape(state.settings)}" data-sentence="{escape(says)}"'
-            f' decoding="sync"{"" if index == here else " hidden"}>'
-        )
-    return f"""<figure class="frames tex2jax_ignore">
+        pixels, says = state.paint()
+        frames.append(dict(settings=state.settings, sentence=says, changes=_changes(first, pixels)))
+    size = f'width="{picture.width}" height="{picture.height}"'
+    return f"""<figure class="frames tex2jax_ignore" data-alt="{escape(live.alt)}"
+data-frames="{escape(json.dumps(frames))}">
 <label>{escape(main.label)}
 <input type="range" max="{len(kept) - 1}" value="{kept.index(here)}" autocomplete="off"></label>
 <output>{escape(live.settings)}</output>
-<div class="stack"><img src="{_address(first)}" alt="">{"".join(frames)}</div>
+<div class="stack">
+<img src="data:image/webp;base64,{webp}" alt="{escape(f"{live.alt} {sentence}")}" {size}>
+<canvas aria-hidden="true" {size}></canvas>
+</div>
 <figcaption role="status">{escape(sentence)}</figcaption>
 </figure>"""
+
+
+def _changes(before: np.ndarray, after: np.ndarray) -> str:
+    """The pixels that differ, for page.js: the step to each from the last, then their colours.
+
+    Few do, so this is as small as an image file of them and several times quicker to make.
+    """
+    before, after = before.view("<u4").ravel(), after.view("<u4").ravel()
+    places = np.flatnonzero(before != after)
+    table = np.concatenate([np.diff(places, prepend=0).astype("<u4"), after[places]])
+    return b64encode(zlib.compress(table.tobytes(), level=1)).decode()
 
 
 def _moves(live: Live, slider: Slider) -> bool:
@@ -52,20 +60,12 @@ def _moves(live: Live, slider: Slider) -> bool:
     return not math.isclose(low, high, abs_tol=slider.step / 1000)
 
 
-def _pixels(picture: Image.Image) -> np.ndarray:
-    return np.asarray(picture.convert("RGBA")).view(np.uint32)
-
-
-def _changes(before: np.ndarray, picture: Image.Image) -> Image.Image:
-    """The picture, clear wherever it is as before, which makes a much smaller file."""
-    after = _pixels(picture)
-    return Image.fromarray((after * (after != before)).view(np.uint8))
-
-
-def _address(picture: Image.Image) -> str:
-    webp = encode(picture, "webp", lossless=True, method=1, quality=0)
-    return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"
+def _output(live: Live) -> Any:
+    for control in live.controls.values():
+        if isinstance(control, Slider) and _moves(live, control):
+            return {"text/html": frames_html(live, control)}
+    return live._repr_mimebundle_()
 
 
 def load_ipython_extension(shell: Any) -> None:
-    shell.display_formatter.formatters["text/html"].for_type(Live, frames_html)
+    shell.display_formatter.mimebundle_formatter.for_type(Live, _output)

@@ -8,20 +8,45 @@ window.MathJax = {
     matchFontHeight: false, // measuring the text round each formula is slow
     scale: 110,
   },
+  "fast-preview": { disabled: true }, // a rough copy of every formula doubles the wait
   showMathMenu: false,
   messageStyle: "none",
 };
 
-// A figure's slider shows one of its frames.
-document.addEventListener("input", ({ target: slider }) => {
-  const figure = slider.closest(".frames");
-  const frames = [...figure.querySelectorAll("[data-sentence]")];
-  frames.forEach((frame, k) => (frame.hidden = k !== slider.valueAsNumber));
-  const { settings, sentence } = frames[slider.valueAsNumber].dataset;
-  figure.querySelector("output").textContent = settings;
-  figure.querySelector("figcaption").textContent = sentence;
-  slider.ariaValueText = settings;
-});
+async function inflate(base64) {
+  const letters = atob(base64);
+  const bytes = new Uint8Array(letters.length).map((_, k) => letters.charCodeAt(k));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return new Uint32Array(await new Response(stream).arrayBuffer());
+}
+
+// A frame is the first picture with some pixels changed: see frames.py.
+function paint(canvas, first, changes) {
+  const pen = canvas.getContext("2d");
+  const overlay = pen.createImageData(canvas.width, canvas.height);
+  const [pixels, count] = [new Uint32Array(overlay.data.buffer), changes.length / 2];
+  for (let k = 0, place = 0; k < count; k++) pixels[(place += changes[k])] = changes[count + k];
+  pen.putImageData(overlay, 0, 0);
+  pen.globalCompositeOperation = "destination-over";
+  pen.drawImage(first, 0, 0);
+}
+
+// Every frame is inflated in advance, so that a move of the slider waits for nothing.
+async function animate(figure) {
+  const part = (name) => figure.querySelector(name);
+  const frames = JSON.parse(figure.dataset.frames);
+  const changes = await Promise.all(frames.map((frame) => inflate(frame.changes)));
+  const slider = part("input");
+  slider.oninput = () => {
+    const { settings, sentence } = frames[slider.value];
+    paint(part("canvas"), part("img"), changes[slider.value]);
+    part("img").alt = `${figure.dataset.alt} ${sentence}`;
+    part("output").textContent = slider.ariaValueText = settings;
+    part("figcaption").textContent = sentence;
+  };
+  if (slider.value !== slider.defaultValue) slider.oninput();
+}
+addEventListener("DOMContentLoaded", () => document.querySelectorAll(".frames").forEach(animate));
 
 // Paper cannot be unfolded.
 let folded = [];

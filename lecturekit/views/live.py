@@ -79,8 +79,6 @@ class Live:
         self.figure.set_layout_engine("none")
         self._moving.sort(key=Artist.get_zorder)
         self._background = self._canvas.copy_from_bbox(self.figure.bbox)
-        legends = filter(None, (ax.get_legend() for ax in self.figure.axes))
-        self._legends = [self._canvas.copy_from_bbox(box.get_window_extent()) for box in legends]
 
     # Each of these gives the same figure in another state, and leaves this one as it is.
 
@@ -119,18 +117,23 @@ class Live:
 
     @property
     def settings(self) -> str:
-        controls = self.controls.values()
-        return ",  ".join(f"{c.label} = {c.text(self.state[c.name])}" for c in controls)
+        return ",  ".join(
+            f"{c.label}{' =' if isinstance(c, Slider) else ':'} {c.text(self.state[c.name])}"
+            for c in self.controls.values()
+        )
 
-    def render(self) -> tuple[Image.Image, str]:
-        """The picture of the current state, and its sentence."""
+    def paint(self) -> tuple[np.ndarray, str]:
+        """The RGBA pixels of the current state, which last until the next, and its sentence."""
         sentence = self.sentence
         self._canvas.restore_region(self._background)
         for artist in self._moving:
             self.figure.draw_artist(artist)
-        for legend in self._legends:
-            self._canvas.restore_region(legend)
-        return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB"), sentence
+        return np.asarray(self._canvas.buffer_rgba()), sentence
+
+    def render(self) -> tuple[Image.Image, str]:
+        """The picture of the current state, and its sentence."""
+        pixels, sentence = self.paint()
+        return Image.fromarray(pixels).convert("RGB"), sentence
 
     def still(self) -> Image.Image:
         """The picture with its settings and sentence beneath, for where no kernel runs."""
