@@ -242,6 +242,9 @@ def _inverse_slope(
     slope = phi.diff(x)
     if slope.is_rational_function(x) and sp.degree(sp.numer(sp.together(slope - s)), x) > 2:
         return None
+    masked = slope.xreplace({part: sp.Dummy() for part in slope.atoms(sp.exp, sp.log)})
+    if masked != slope and sp.cancel(masked).has(x):
+        return None  # such as exp(x) + x = s, which SymPy is slow to give up on
     try:
         branches = sp.solve(slope - s, x, check=False, simplify=False)
     except (NotImplementedError, TypeError):

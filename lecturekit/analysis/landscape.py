@@ -180,15 +180,15 @@ class Landscape:
 def _weigh(weights: Array, values: Array) -> Array:
     with np.errstate(all="ignore"):
         weights, values = weights[weights != 0], values[weights != 0]
-        noise = np.nan_to_num(np.tensordot(np.abs(weights), np.abs(values), 1), posinf=0)
-        total = np.tensordot(weights, values, 1) + 1e-15 * noise  # so that rounding never wins
+        noise = (np.abs(values).T @ np.abs(weights)).T.clip(max=1e308)
+        total = (values.T @ weights).T + 1e-15 * noise  # so that rounding never wins
     return np.where(np.isnan(total), np.inf, total)
 
 
 def _combine(weights: Array, coefficients: Array) -> Array:
     """A weighted sum in which terms that cancel up to rounding give exactly zero."""
-    total = np.tensordot(weights, coefficients, 1)
-    size = np.tensordot(np.abs(weights), np.abs(coefficients), 1)
+    total = coefficients.T @ weights
+    size = np.abs(coefficients).T @ np.abs(weights)
     return np.where(np.abs(total) <= ROUNDING * size, 0.0, total)
 
 

@@ -97,8 +97,13 @@ def require_moderate(model: Model) -> None:
 @lru_cache(maxsize=1024)
 def in_decimals(x: Vector) -> Vector:
     """Each irrational number to DIGITS digits."""
-    roots = {r: r.eval_approx(DIGITS) for a in x for r in a.atoms(sp.CRootOf)}
+    roots = {r: _digits(r) for a in x for r in a.atoms(sp.CRootOf)}
     return tuple(a if a.is_Rational else a.xreplace(roots).evalf(DIGITS) for a in x)
+
+
+@lru_cache(maxsize=1024)
+def _digits(root: sp.CRootOf) -> sp.Expr:
+    return root.eval_approx(DIGITS)
 
 
 def _in_digits(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -38,8 +39,15 @@ def descend(model: Model, starts: int) -> list[Array]:
     )
     split = len(exprs) - len(closed.l)
 
-    def jacobian(x: Array) -> Array:
-        return np.nan_to_num(derivatives(x), nan=0, posinf=1e8, neginf=-1e8).reshape(-1, n)
+    @lru_cache(maxsize=1)  # SLSQP asks about each point once for f and once for each group
+    def heights_at(*x: float) -> Array:
+        found = values(x)
+        return found if np.isfinite(found).all() else np.nan_to_num(found, nan=1e30)
+
+    @lru_cache(maxsize=1)
+    def jacobian(*x: float) -> Array:
+        found = derivatives(x).reshape(-1, n)
+        return found if np.isfinite(found).all() else np.nan_to_num(found, posinf=1e8, neginf=-1e8)
 
     def violation(x: Array) -> Array:
         found = landscape.values(x)
@@ -49,17 +57,15 @@ def descend(model: Model, starts: int) -> list[Array]:
 
     def constraints(start: Array) -> list[dict]:
         """SLSQP fails on equalities with dependent gradients, so those become narrow bands."""
-        own = split + _independent(jacobian(start)[split:])
+        own = split + _independent(jacobian(*start)[split:])
         bands = np.setdiff1d(np.arange(split, len(exprs)), own)
         groups = [("ineq", np.arange(1, split), -1, 0.0), ("eq", own, 1, 0.0)]
         groups += [("ineq", bands, way, SLACK / 10) for way in (-1, 1)]
         return [
             {
                 "type": kind,
-                "fun": lambda x, r=rows, w=way, a=room: (
-                    np.nan_to_num(w * values(x)[r], nan=-1e6) + a
-                ),
-                "jac": lambda x, r=rows, w=way: w * jacobian(x)[r],
+                "fun": lambda x, r=rows, w=way, a=room: w * heights_at(*x)[r] + a,
+                "jac": lambda x, r=rows, w=way: w * jacobian(*x)[r],
             }
             for kind, rows, way, room in groups
             if len(rows)
@@ -73,11 +79,11 @@ def descend(model: Model, starts: int) -> list[Array]:
     ends = [points[:, rankings[1][0]]]
     for x in points.T[chosen]:
         for _ in range(2):  # the second run is scaled for the place that the first reached
-            scale = max(np.abs(jacobian(x)[0]).max(), 1.0)
+            scale = max(np.abs(jacobian(*x)[0]).max(), 1.0)
             x = scipy.optimize.minimize(
-                lambda x, scale=scale: np.nan_to_num(values(x)[0] / scale, nan=1e30),
+                lambda x, scale=scale: heights_at(*x)[0] / scale,
                 x,
-                jac=lambda x, scale=scale: jacobian(x)[0] / scale,
+                jac=lambda x, scale=scale: jacobian(*x)[0] / scale,
                 method="SLSQP",
                 constraints=constraints(x),
                 options={"maxiter": 60, "ftol": 1e-14},

@@ -155,7 +155,10 @@ def real_points(basis: Polynomials, ring: PolyRing) -> list[Vector]:
         ]
 
         def solves(point: Sequence[mpmath.mpf]) -> bool:
-            values = ([c * prod(map(pow, point, powers)) for powers, c in g] for g in terms)
+            values = (
+                [c * prod(a**k for a, k in zip(point, m, strict=True) if k) for m, c in g]
+                for g in terms
+            )
             return all(abs(sum(v)) <= 1e-70 * sum(map(abs, v)) for v in values)
 
         return [tuple(r for r, _ in c) for c in product(*choices) if solves([d for _, d in c])]
