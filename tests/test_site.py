@@ -166,7 +166,8 @@ def test_an_own_copy_is_exported_afresh_and_printed_text_stays_text(tmp_path):
 def test_an_own_lesson_keeps_its_plots_pictures_and_modules(tmp_path, monkeypatch, capfd, fork):
     monkeypatch.setattr(kernels, "CAN_FORK", fork)
     (beside := tmp_path / "notebooks").mkdir()
-    (beside / "my_numbers.py").write_text("ANSWER = 6 * 7")
+    (beside / "own.py").write_text("ANSWER = 6 * 7")
+    (beside / "matplotlibrc").write_text("lines.linewidth: 7")
     for name, colour in ("my board.png", "red"), ("pasted.png", "blue"), ("photo.jpg", "green"):
         Image.new("RGB", (4, 4), colour).save(beside / name)
     content = {p.name: b64encode(p.read_bytes()).decode() for p in beside.glob("*g")}
@@ -179,13 +180,13 @@ def test_an_own_lesson_keeps_its_plots_pictures_and_modules(tmp_path, monkeypatc
         new_code_cell("import IPython.display as show; show.Image('photo.jpg')"),
         new_code_cell("import matplotlib.pyplot as plt; plt.plot([1, 2]);"),
         new_code_cell("%config InlineBackend.figure_format = 'svg'\nplt.plot([2, 1]);"),
-        new_code_cell("import my_numbers; print('answer', my_numbers.ANSWER)"),
+        new_code_cell("import own; print('answer', own.ANSWER, plt.rcParams['lines.linewidth'])"),
     ]
     assert export(tmp_path, mine=cells) == 0
     html = read(tmp_path / "site/notebooks/mine.html")
     kinds = re.findall(r'<img src="data:image/([a-z]+)', html)
     assert kinds == ["png", "png", "jpeg", "png", "svg"]
-    assert all(picture in html for picture in content.values()) and "answer 42" in html
+    assert all(picture in html for picture in content.values()) and "answer 42 7.0" in html
     assert len(capfd.readouterr().out.splitlines()) == 2  # no chatter from the kernel
 
 

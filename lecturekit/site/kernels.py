@@ -3,15 +3,29 @@
 Each notebook still has a process of its own, so nothing that one does can reach another.
 """
 
+import gc
 import multiprocessing
 import os
 import sys
 import threading
+from pkgutil import iter_modules
 from typing import Any
 
 from jupyter_client.provisioning import LocalProvisioner
 
+from lecturekit import views
+
 CAN_FORK = sys.platform == "linux"  # Windows cannot, and macOS's own libraries do not survive it
+IMPORTED_ONCE = [
+    *(f"lecturekit.views.{module.name}" for module in iter_modules(views.__path__)),
+    "lecturekit.practice.course",
+    "lecturekit.site.frames",
+    "ipykernel.kernelapp",
+    "ipykernel.debugger",
+    "IPython.core.debugger",
+    "scipy.optimize",
+    "sympy.tensor.tensor",
+]
 
 
 class WarmStart(LocalProvisioner):
@@ -31,7 +45,8 @@ class _Fork:
 
     def __init__(self, arguments: list[str], folder: str) -> None:
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["lecturekit.site.warm"])
+        context.set_forkserver_preload(IMPORTED_ONCE)
+        os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the unused debugger warns
         self.child = context.Process(target=_serve, args=(arguments, folder))
         self.child.start()
 
@@ -48,11 +63,16 @@ class _Fork:
 
 
 def _serve(arguments: list[str], folder: str) -> None:
+    import matplotlib
     from ipykernel.kernelapp import IPKernelApp
 
+    gc.freeze()  # or each copy would search all that was imported for rubbish
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    multiprocessing.set_start_method(None, force=True)  # a notebook expects the default
+    # Be as a new kernel would be, which imports matplotlib only once it is in its folder.
     os.chdir(folder)
+    matplotlib.rc_file(matplotlib.matplotlib_fname())
+    matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"
+    multiprocessing.set_start_method(None, force=True)
     IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())  # or it prints advice
 
 
