@@ -148,6 +148,10 @@ def test_a_frame_is_the_live_figure_pixel_for_pixel(page, site):
         assert figure.locator("img").get_attribute("alt") == f"{live.alt} {sentence}"
 
 
+def test_the_widest_margin_can_be_reached(site):
+    assert "(\\u00b0) = 45," in read(site / "notebooks/06_svm_dual.html")  # stop 45 of 90
+
+
 def export(copy, **lessons):
     """Export a lecturer's own lessons, each a list of cells, and give the exit code."""
     (copy / "notebooks").mkdir(exist_ok=True)

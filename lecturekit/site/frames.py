@@ -15,7 +15,7 @@ import numpy as np
 from lecturekit.views.controls import Slider
 from lecturekit.views.live import Live, encode
 
-MOST_STEPS = 60
+MOST_STEPS = 100  # a longer slider skips some stops, to keep the page small
 
 
 def frames_html(live: Live, main: Slider) -> str:
