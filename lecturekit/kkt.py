@@ -210,8 +210,10 @@ class Check(Shown):
             [name, "holds" if c.ok else "fails" if c.residual < inf else "does not apply", c.detail]
             for name, c in self.conditions.items()
         ]
-        verdict = say("This is a KKT point." if self.ok else "This is not a KKT point.")
-        return [Table(["Condition", "Verdict", "Why"], rows), verdict]
+        if self.ok:
+            table = Table(["Condition", "Verdict"], [row[:2] for row in rows])
+            return [table, say("This is a KKT point.")]
+        return [Table(["Condition", "Verdict", "Why"], rows), say("This is not a KKT point.")]
 
 
 def check_kkt(problem: Problem, x: Any, u: Any = (), v: Any = (), tol: float = 1e-8) -> Check:

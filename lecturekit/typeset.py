@@ -140,14 +140,14 @@ def equals(name: Any, value: Any, brief: bool = False) -> Text:
 
 @dataclass(frozen=True)
 class Lines:
-    """Displayed formulas in left-aligned columns."""
+    """Displayed formulas in left-aligned columns. A leading minus is spaced as a sign."""
 
     rows: Sequence[Sequence[Any]]
 
     @property
     def latex(self) -> str:
         rows = [" && ".join(_text(cell).markdown for cell in row) for row in self.rows]
-        body = " \\\\\n".join(f"& {row}" for row in rows)
+        body = " \\\\\n".join(f"& {row}" for row in rows).replace("& - ", "& {-} ")
         return f"\\[\\begin{{aligned}}\n{body}\n\\end{{aligned}}\\]"
 
     @property

@@ -194,3 +194,9 @@ def test_g_in_floats_in_a_narrow_valley_and_on_small_or_open_domains():
     dome = "sqrt(1 - (x - 500)^2 - (y - 500)^2)"
     assert evaluate(0, dome, "x >= 500.5", "max")[0] == pytest.approx(-1)
     assert evaluate(0, "x + y", "x >= 1", "min", "x, y > 0") == (0, None, True)
+
+
+def test_a_check_gives_reasons_only_for_failures_and_a_leading_minus_is_a_sign():
+    p = lk.Problem("x^2", "x >= 0")
+    assert "Why" in repr(lk.check_kkt(p, 1, 0)) and "Why" not in repr(lk.check_kkt(p, 0, 0))
+    assert "&& {-} x" in lk.kkt_conditions(p).latex()

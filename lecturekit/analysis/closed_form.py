@@ -181,12 +181,12 @@ def _conjugate(part: Model, formula: Formula) -> sp.Expr | None:
     phi = sp.Add(*(sp.cancel(weight / a) * shape for shape, weight in weights.items()))
     if phi.free_symbols != {x} or phi.has(sp.Abs, sp.Max, sp.Min):
         return None
-    if not nonnegative(phi.diff(x, 2), {x: side}):
+    box = {x: side}
+    if not nonnegative(phi.diff(x, 2), box):
         a, phi = -a, -phi
-    if a.is_negative or not nonnegative(phi.diff(x, 2), {x: side}):
+    if a.is_negative or not nonnegative(phi.diff(x, 2), box):
         return None
 
-    box = {x: side}
     slopes = {way: end_limit(phi.diff(x), box, (x, way)) for way in (-1, 1)}
     if any(m is None or (m.is_finite and side.edge(way).is_finite) for way, m in slopes.items()):
         return None

@@ -43,9 +43,7 @@ def _confined(model: Model, limits: Sequence[sp.Expr], capped: Sequence[sp.Expr]
         before = set(loose)
         loose -= _held_by_affine(model.variables, [*limits, *capped], box, loose)
         for expr in (*limits, *capped):
-            mixed = [t for t in sp.Add.make_args(expr) if len(t.free_symbols) > 1]
-            lower = expr - sum(term for term in mixed if nonnegative(term, box))
-            loose -= _held_by(expr, box, loose) | _held_by(lower, box, loose)
+            loose -= _held_by(expr, box, loose)
     return not loose
 
 

@@ -90,19 +90,14 @@ def answers(model: Model, names: Vector, primal: Primal, algebra: bool) -> Itera
 
     scaled = moved(primal, 1 / unit, -constant / unit)
     for answer in _answers(model._replace(f=rest / unit), scaled, algebra):
-        if answer is None:
-            answer = _limit_of_formula(model, names, primal)
-            if answer:
-                yield answer
-                return
-        elif answer.value is not None and answer.value == scaled.value:
-            yield replace(moved(answer, unit, constant), value=primal.value)
-        else:
-            yield moved(answer, unit, constant)
+        original = moved(answer, unit, constant)
+        yield replace(original, value=primal.value) if answer.value == scaled.value else original
+    if algebra and not answer.proved and (limit := _limit_of_formula(model, names, primal)):
+        yield limit
 
 
-def _answers(model: Model, primal: Primal, algebra: bool) -> Iterator[Dual | None]:
-    """None means that g was still rising as the multipliers grew."""
+def _answers(model: Model, primal: Primal, algebra: bool) -> Iterator[Dual]:
+    """Find where g is -inf, then try the KKT multipliers, then climb."""
     cuts, landscape = Cuts(model), Landscape(model)
     starts = [x for x in [primal.x] if x and all(a.is_Rational for a in x)]
     for _ in range(16):
@@ -133,8 +128,9 @@ def _answers(model: Model, primal: Primal, algebra: bool) -> Iterator[Dual | Non
         cuts.add_point(primal.x)
 
     yield Dual([say("A numeric search over the multipliers gave no reliable value.")], proved=False)
+    zero = (sp.S.Zero,) * cuts.size
     if not (climbed := cuts.climb()):
-        yield from _first_bracket(cuts, primal, [(sp.S.Zero,) * cuts.size, allowed] * algebra)
+        yield from _first_bracket(cuts, primal, [zero, allowed] * algebra)
         return
     estimate, w, points = climbed
     runaway = np.abs(w).max() > REACH / 1000
@@ -154,14 +150,10 @@ def _answers(model: Model, primal: Primal, algebra: bool) -> Iterator[Dual | Non
         yield _best_found(primal, estimate, None if runaway else w)
     if not algebra:
         return
-    if runaway:
-        yield None
     for x in points:
         for near in {simple(x, 2), simple(x, 10**7)}:
             cuts.add_point(near)
-    if abs(estimate - landscape.minimise(0 * w)[0]) < 1e-6:
-        trials.insert(0, simple(0 * w, 1))
-    yield from _first_bracket(cuts, primal, [*trials, simple(0 * w, 1), allowed])
+    yield from _first_bracket(cuts, primal, [*trials, zero, allowed])
 
 
 def _first_bracket(cuts: Cuts, primal: Primal, trials: list[Vector]) -> Iterator[Dual]:
@@ -237,8 +229,9 @@ def _rises_for_ever(model: Model, w: Array, inner: Vector) -> bool:
 
 def _limit_of_formula(model: Model, names: Vector, primal: Primal) -> Dual | None:
     """A curve of multipliers along which the formula for g climbs to p*."""
-    formula = closed_form(model, names)
-    if formula.expr in (None, -sp.oo) or primal.value is None or not primal.proved:
+    if primal.value is None or not primal.proved:
+        return None
+    if (formula := closed_form(model, names)).expr in (None, -sp.oo):
         return None
     equal = tuple(margin(c) for c in formula.conditions if c.rel_op == "==")
     inside = tuple(Condition(margin(c), ">") for c in formula.conditions if c.rel_op != "==")

@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import sympy as sp
-
 from ..typeset import say
 from . import dual, primal, worker
 from .convexity import convexity
 from .critical import Enumeration, case_table, enumerate_points, is_small
 from .findings import Case, CaseList, Dual, Findings, Primal, Verdict
 from .model import Model, Vector, require_moderate, subsets
-from .quadratic import NOTHING_FEASIBLE
 from .search import descend, sharpen
 from .slater import NOT_FOUND, slater
 from .varieties import Points
@@ -112,21 +109,15 @@ def _dual_side(model: Model, names: Vector, algebra: bool, found: Findings) -> I
     for answer in dual.answers(model, names, found.primal, algebra):
         if answer.proved and not found.primal.proved:
             found.primal = _confirmed(model, found.primal, answer)
-            if found.primal.status == "infeasible":
-                found.slater = NOTHING_FEASIBLE
         if answer.proved or not known:
             yield replace(found, dual=answer)
 
 
 def _confirmed(model: Model, best: Primal, bound: Dual) -> Primal:
     """What a proved dual optimum settles about an unproved primal one."""
-    weak = "by weak duality (Theorem 2.1)"
-    if bound.value == sp.oo:
-        why = say(f"$g$ is unbounded above, so {weak} no point is feasible.")
-        return Primal("infeasible", [why], sp.oo)
     if bound.value != best.value or not bound.multipliers or best.rough:
         return best
-    why = say(f"$g$ reaches this value, so {weak} $f$ can go no lower.")
+    why = say("$g$ reaches this value, so by weak duality (Theorem 2.1) $f$ can go no lower.")
     if best.x:
         return replace(best, proved=True, why=[why])
     least = primal.infimum(model.relaxed(bound.multipliers))
