@@ -194,6 +194,19 @@ def test_an_own_lesson_keeps_its_plots_pictures_and_modules(tmp_path, monkeypatc
     assert len(capfd.readouterr().out.splitlines()) == 2  # no chatter from the kernel
 
 
+@needs_chromium
+def test_a_long_formula_and_a_long_line_are_broken_to_fit_paper(chromium, tmp_path):
+    formula = "+".join(f"x_{{{k}}}" for k in range(60))
+    cells = [new_markdown_cell(f"$${formula}$$"), new_code_cell(f"print('{'y' * 300}')")]
+    assert export(tmp_path, mine=cells) == 0
+    with chromium.new_page() as page:
+        visit(page, tmp_path / "site/notebooks/mine.html")
+        page.emulate_media(media="print")
+        page.set_viewport_size(A4)
+        assert page.locator(".MathJax").count() == 1
+        assert overflow(page) < A4["width"] / 4  # Chromium shrinks a page by up to a third to fit
+
+
 def test_one_lesson_cannot_change_another(tmp_path):
     cell = "import numpy as np; print(np.array([1 / 3])); np.set_printoptions(precision=2)"
     assert export(tmp_path, **{name: [new_code_cell(cell)] for name in "abcdef"}) == 0

@@ -7,6 +7,7 @@ window.MathJax = {
     imageFont: null,
     matchFontHeight: false, // measuring the text round each formula is slow
     scale: 110,
+    linebreaks: { automatic: true, width: "50em" }, // about the width of the page
   },
   "fast-preview": { disabled: true }, // a rough copy of every formula doubles the wait
   showMathMenu: false,
