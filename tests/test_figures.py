@@ -1,6 +1,8 @@
 """What every live figure must do, whichever lesson it serves."""
 
+import html
 import inspect
+import io
 import itertools
 import re
 
@@ -9,6 +11,7 @@ import pytest
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
+from PIL import Image
 
 import lecturekit as lk
 from lecturekit.views.style import DPI, HEIGHT, WIDTH
@@ -116,6 +119,15 @@ def test_legends_and_labels_fit_the_picture_and_legends_cover_no_panel(live):
         assert not any(legend.get_window_extent().overlaps(ax.bbox.padded(-1)) for ax in live.axes)
     whole, room = figure.get_tightbbox(), figure.bbox_inches.padded(0.02)
     assert room.contains(*whole.min) and room.contains(*whole.max)
+
+
+def test_the_widget_shows_the_picture_and_the_sentence_of_the_figure():
+    panel = Panel(lk.views.xor_lift())
+    picture, sentence = panel.live.render()
+    shown = Image.open(io.BytesIO(panel.image.value))
+    assert np.abs(np.asarray(shown, dtype=int) - np.asarray(picture)).mean() < 1
+    assert html.escape(sentence) in panel.caption.value.replace("\xa0", " ")
+    assert "α = (1, 1, 1, 1)".replace(" ", "\xa0") in panel.caption.value
 
 
 def test_two_showings_of_one_figure_do_not_affect_each_other(live):

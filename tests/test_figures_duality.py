@@ -235,7 +235,7 @@ def test_a_triangle_on_the_edge_stands_for_a_value_off_the_chart_and_the_sentenc
 
 def test_no_line_supports_a_set_that_falls_away():
     live = lk.views.value_set(lk.Problem("x", "x^2 <= 0")).at(u=0)
-    assert live.sentence.startswith("No line of slope 0 fits")
+    assert live.sentence.startswith("No line of slope 0 fits beneath the set, so g = −∞.")
     assert np.isnan(drawn(live, 0, "slope −u")[1]).all()
 
 

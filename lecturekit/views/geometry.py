@@ -152,8 +152,8 @@ def value_set(problem: Problem) -> Live:
             lost = gap.set(0, bound.g) or lost
         line = f"line of slope {number(-u)}"
         if np.isnan(g):
-            found = "fits" if bound.proved else "was found that fits"
-            story = f"No {line} {found} beneath the set."
+            proved = f"No {line} fits beneath the set, so g = −∞."
+            story = proved if bound.proved else f"No {line} was found that fits beneath the set."
         else:
             value = f"g {'=' if bound.proved else '≈'} {rounded(g, scale)}"
             story = f"The highest {line} beneath the set cuts h = 0 at {value}."

@@ -87,7 +87,7 @@ class Map:
                 ax.plot(*Relief(fine, row).lines([0]).T, **look)
         if p.l:
             ax.lines[-1].set_label("l = 0")
-        self.grid, self.values = fine[:, ::4, ::4], values[:, ::4, ::4]
+        self.grid, self.values = fine[:, ::4, ::4], np.dstack([*values[:, ::4, ::4]])
         self.noise = 1e-9 * scene.spreads[0]
         self.hollow = live.moving(PathPatch(Path(np.empty((0, 2))), fc=ORANGE, alpha=0.3, lw=0))
         ax.add_artist(self.hollow)
@@ -101,7 +101,7 @@ class Map:
         ax.set(xlim=scene.window[0], ylim=scene.window[1], xlabel=across.name, ylabel=up.name)
 
     def set(self, w: Multipliers, bound: Bound) -> None:
-        heights = np.tensordot(np.r_[1, w], self.values, 1)
+        heights = self.values @ (1, *w)
         ordered = np.sort(heights[np.isfinite(heights)])
         sloping = bool(ordered.size and ordered[-1] - ordered[0] > self.noise)
         self.contours.set_visible(sloping)

@@ -1,6 +1,6 @@
 """The Lagrangian and its minimum, beside the dual function and the gap, for any problem."""
 
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -121,7 +121,7 @@ class DualChart:
             self.ticks = live.moving(PathPatch(Path([(0, 0)]), color=INK, lw=0))
             live.figure.add_artist(self.ticks).set_transform(Affine2D())
         ax.set_xlim(self.span + np.ptp(self.span) * np.array([-0.04, 0.04]))
-        self._labels = cache(self._trace_labels)
+        self._drawn: tuple[Multipliers, int, bool] | None = None
 
     def _trace_labels(self, held: int) -> Path:
         """One slider's name and ticks as outlines, which are far quicker to draw than text."""
@@ -133,23 +133,28 @@ class DualChart:
             outlines.append(outline.transformed(Affine2D().translate(x, self.ax.bbox.y0 - 22)))
         return Path.make_compound_path(*outlines)
 
+    def _place(self, held: int, value: Any) -> Any:
+        slider = self.dials.sliders[held]
+        return np.interp(value, (slider.low, slider.high), self.span)
+
+    def _draw_profile(self, anchor: Multipliers, held: int, linked: bool) -> None:
+        slider, (bottom, top) = self.dials.sliders[held], self.ax.get_ylim()
+        rows, heights = self.profile(anchor, held, linked)
+        along, stops = rows[:, held], np.array(slider.stops)
+        shown = np.where(np.abs(along) > slider.high, np.nan, heights)
+        self.curve.set_data(self._place(held, along), shown)
+        barred = np.abs(stops.clip(along.min(), along.max()) - stops) > 1e-6 * slider.step
+        lost = np.r_[along[(heights == -np.inf) & np.isin(along, stops)], stops[barred]]
+        self.abyss.set_data(self._place(held, lost), np.full(len(lost), 0.98 * bottom + 0.02 * top))
+        if self.ticks:
+            self.ticks.set_path(self._trace_labels(held))
+        self._drawn = anchor, held, linked
+
     def set(self, w: Multipliers, g: float, anchor: Multipliers, held: int, linked: bool) -> str:
         """Returns a sentence to add if g is out of sight."""
-        bottom, top = self.ax.get_ylim()
-        here = 0.5
-        if w:
-            slider = self.dials.sliders[held]
-            rows, heights = self.profile(anchor, held, linked)
-            place = partial(np.interp, xp=(slider.low, slider.high), fp=self.span)
-            here, along, stops = place(w[held]), rows[:, held], np.array(slider.stops)
-            self.curve.set_data(
-                place(along), np.where(np.abs(along) > slider.high, np.nan, heights)
-            )
-            barred = np.abs(stops.clip(along.min(), along.max()) - stops) > 1e-6 * slider.step
-            lost = np.r_[along[(heights == -np.inf) & np.isin(along, stops)], stops[barred]]
-            self.abyss.set_data(place(lost), np.full(len(lost), 0.98 * bottom + 0.02 * top))
-            if self.ticks:
-                self.ticks.set_path(self._labels(held))
+        if w and self._drawn != (anchor, held, linked):  # it stays put while one slider moves
+            self._draw_profile(anchor, held, linked)
+        here = self._place(held, w[held]) if w else 0.5
         return self.gap.set(here, g) or off_chart("The finite part of g", self.curve)
 
 

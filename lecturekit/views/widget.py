@@ -10,6 +10,7 @@ import ipywidgets as widgets
 import numpy as np
 import traitlets
 from IPython.core.getipython import get_ipython
+from PIL import Image
 
 from lecturekit.views.controls import Control, Slider
 from lecturekit.views.live import Live, encode
@@ -110,8 +111,9 @@ class Panel:
         self._go(live)
 
     def _go(self, live: Live) -> None:
-        picture, sentence = live.render()
+        pixels, sentence = live.paint()
         self.live = live
+        picture = Image.frombuffer("RGBX", (WIDTH, HEIGHT), pixels, "raw", "RGBX", 0, 1)  # no copy
         # JPEG with full colour detail stays sharp, and takes a fifth of PNG's time to make.
         self.image.value = encode(picture, "jpeg", quality=90, subsampling=0)
         text = html.escape(IN_FORMULA.sub("\N{NO-BREAK SPACE}", sentence))
