@@ -70,7 +70,8 @@ def _serve(arguments: list[str], folder: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # Be as a new kernel would be, which imports matplotlib only once it is in its folder.
     os.chdir(folder)
-    matplotlib.rc_file(matplotlib.matplotlib_fname())
+    if os.path.isfile("matplotlibrc"):
+        matplotlib.rc_file("matplotlibrc")
     matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"
     multiprocessing.set_start_method(None, force=True)
     IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())  # or it prints advice
