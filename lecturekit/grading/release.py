@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import nbformat
+
 from lecturekit.errors import LecturekitError
 from lecturekit.grading.files import Cell
 from lecturekit.grading.master import Master
@@ -20,7 +22,7 @@ def release(master: Path, output: Path) -> Path:
     notebook, target = student_notebook(Master(master)), output / master.name
     if target.exists() and not _is_untouched_release(target):
         raise LecturekitError(f"{target} may hold someone's work. Delete it, or write elsewhere.")
-    write_whole(target, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
+    write_whole(target, nbformat.writes(nbformat.from_dict(notebook)) + "\n")
     return target
 
 

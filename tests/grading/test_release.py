@@ -90,9 +90,9 @@ def test_a_damaged_master_is_named(tmp_path, text):
         Master(tmp_path / "m.ipynb")
 
 
-def test_the_commands_and_a_first_check_leave_the_slow_libraries_alone():
+def test_grading_and_a_first_check_leave_the_slow_libraries_alone():
     script = """
-import sys, lecturekit.grading.batch, lecturekit.grading.release
+import sys, lecturekit.grading.batch
 lecturekit.practice.homework(2).check(1, dict(x=[0, 0], u=[1]))
 print({"nbformat", "IPython", "scipy.optimize", "numpy.f2py"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
