@@ -3,7 +3,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -54,6 +54,9 @@ def test_projection_from_far_away_is_feasible():
 
 
 @given(seeds, st.sampled_from([0, 3]))
+@example(29, 3)  # unbounded along a variable with no curvature, in units unlike the others'
+@example(692, 3)
+@example(889, 3)
 def test_methods_agree_with_cvxpy_in_any_units(seed, decades):
     Z, c, lower, upper, a, b = parts = random_parts(seed)
     best = reference(*parts)

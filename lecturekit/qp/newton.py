@@ -90,10 +90,15 @@ def minimise_on_face(qp: QP, x: Array, rows: Rows, ridge: float) -> Generator[Ar
 
 
 def ridge_scale(qp: QP) -> Array:
-    """The diagonal of Q, with something positive in place of each zero."""
-    diagonal = qp.matrix.diagonal
-    largest = diagonal.max() or 1.0
-    return np.where(diagonal > 1e-24 * largest, diagonal, largest)
+    """The diagonal of Q, with each zero replaced by something positive in its variable's units."""
+    scale = qp.matrix.diagonal * (qp.matrix.diagonal > 1e-24 * qp.matrix.diagonal.max())
+    for unit in (qp.a, qp.c, np.ones(len(scale))):
+        if scale.all():
+            break
+        known = (scale > 0) & (unit != 0)
+        ratio = (scale[known] / unit[known] ** 2).max(initial=0) or 1.0
+        scale = np.where(scale > 0, scale, ratio * unit**2)
+    return scale
 
 
 def newton_step(H: Array, shift: Array, gradient: Array, a: Array) -> Array:
