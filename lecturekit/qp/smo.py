@@ -16,7 +16,7 @@ from lecturekit.qp.newton import affordable_steps, finish
 from lecturekit.qp.problem import QP
 
 PAIRS_PER_ROUND = 2000
-PAIR_COST = 10  # in microseconds, roughly
+PAIR_COST = 30  # in microseconds, roughly
 
 
 def smo(qp: QP, x: Array, tol: float) -> Iterator[Array]:
@@ -34,11 +34,9 @@ def smo(qp: QP, x: Array, tol: float) -> Iterator[Array]:
         if top - bottom <= 1e-14 * np.abs(pull).max():
             return
         spare = (top - bottom) / 4
-        rows = ((can_rise & (pull > bottom - spare)) | (can_fall & (pull < top + spare))).nonzero()[
-            0
-        ]
-        was_free = qp.free(x)
-        x, pairs = improve_pairs(qp, x, rows, pull[rows], (top - bottom) / 10)
+        in_play = (can_rise & (pull > bottom - spare)) | (can_fall & (pull < top + spare))
+        rows, was_free = in_play.nonzero()[0], qp.free(x)
+        x, pairs = improve_pairs(qp, x, rows, pull[rows], (top - bottom) / 100)
         work += PAIR_COST * pairs + 100
         free = qp.free(x)
         steps = affordable_steps(work, len(free))

@@ -48,10 +48,10 @@ class KernelRows:
             change, product = x - last_x, last_product.copy()
         else:
             change, product = x, np.zeros(len(x))
-        absent = []
-        for i in change.nonzero()[0].tolist():
-            if i in self.kept:
-                product += change[i] * self.kept[i]
+        changed, absent = change.nonzero()[0].tolist(), []
+        for i in changed:
+            if i in self.kept or len(changed) < 500:  # a few that move are likely to move again
+                product += change[i] * self.row(i)
             else:
                 absent.append(i)
         for start in range(0, len(absent), 16):
