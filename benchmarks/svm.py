@@ -160,6 +160,19 @@ def rbf_row(case, goal):
     row(case.name, C, cell(ms, rule.relative_gap), cell(peer_ms, gap), default, ratio)
 
 
+def other_samples(seed):
+    """The number of Newton steps varies with the sample, which shows most in the quickest fits."""
+    table("The two closest sets, on 20 more samples", "Data", "Peer", "Least", "Median", "Below 2×")
+    for n, d, apart, peer in (2000, 10, 2, "liblinear"), (5000, 5, 6, "libsvm"):
+        ratios = []
+        for sample in range(100 * seed, 100 * seed + 20):
+            X, y = clouds(n, d, apart, sample)
+            theirs, mine = (timed(partial(solver, X, y, 1))[0] for solver in (SOLVERS[peer], ours))
+            ratios.append(theirs / mine)
+        least, median = (verdict(ratio, None) for ratio in np.quantile(ratios, [0, 0.5]))
+        row(f"{n:,} × {d}", peer, least, median, sum(ratio < 2 for ratio in ratios))
+
+
 def prediction(cases):
     table("predict, on the training points", "Data", "Kernel", "ours", "libsvm", "Speed-up")
     for case in cases:
@@ -204,7 +217,9 @@ def tuned_against_plain(cancer, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="the solvers were tuned on seed 0")
+    parser.add_argument(
+        "--seed", type=int, default=1, help="the solvers were tuned on seeds 0 and 2 to 25"
+    )
     seed = parser.parse_args().seed
     sets, worker = groups(seed), Worker()
     for title, goal, rival, cases in sets[:3]:
@@ -212,6 +227,7 @@ def main():
         for case in cases:
             linear_row(case, goal, rival, worker)
     worker.close()
+    other_samples(seed)
     for title, goal, _, cases in sets[3:]:
         headings = ["fit_svm", "libsvm, to a gap of 1e-6", "libsvm, default"]
         table(f"{title} (duality gap in brackets)", "Data", "C", *headings, "Speed-up")
