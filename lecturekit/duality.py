@@ -9,6 +9,7 @@ import sympy as sp
 
 from .analysis import dual_values
 from .analysis.landscape import Array, Minimum
+from .analysis.model import short
 from .analysis.worker import Budget
 from .errors import LecturekitError
 from .problem import Problem, require_problem, values_for
@@ -38,7 +39,7 @@ class DualFunction(Shown):
         )
         if value is None or (value == -sp.oo and dual_values.is_rounded(multipliers)):
             return sp.Float(self.evaluate([float(w) for w in multipliers])[0])
-        return value
+        return short(value)
 
     def evaluate(self, values: Sequence[float] | Array) -> Minimum:
         """(g, a minimiser of L or None, whether proved), in floats and fast enough for a slider."""
@@ -79,7 +80,8 @@ class DualFunction(Shown):
                     *blocks,
                     say("It can be finite only where {}.", listing(map(_closure, conditions))),
                 ]
-            return [*blocks, say("It is finite everywhere.")] if found.all_found else blocks
+            finite = found.all_found and not conditions
+            return [*blocks, say("It is finite everywhere.")] if finite else blocks
         blocks = [Lines([[formula("{} = {}", self.name, self.expr)]])]
         if not conditions:
             return [*blocks, say("This is finite everywhere.")] if self.multipliers else blocks

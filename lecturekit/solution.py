@@ -5,7 +5,7 @@ from functools import cached_property
 import sympy as sp
 
 from .analysis import general
-from .analysis.model import Vector, minus, tidy
+from .analysis.model import Vector, minus, short, tidy
 from .analysis.quadratic import ConvexQP
 from .analysis.worker import Budget
 from .duality import DualFunction
@@ -31,11 +31,11 @@ class Solution(Shown):
 
         way = 1 if p.sense == "min" else -1
         self.status = primal.status
-        self.p_star = None if primal.value is None else _short(way * primal.value)
-        self.d_star = None if dual.value is None else _short(way * dual.value)
+        self.p_star = None if primal.value is None else short(way * primal.value)
+        self.d_star = None if dual.value is None else short(way * dual.value)
         self.gap = _gap(primal.value, dual.value)
         self.x = _by_name(p.variables, primal.x)
-        w = None if primal.multipliers is None else [_short(a) for a in primal.multipliers]
+        w = None if primal.multipliers is None else [short(a) for a in primal.multipliers]
         self.u = None if w is None else w[: len(p.u)]
         self.v = None if w is None else w[len(p.u) :]
         self.dual_point = _by_name(p.u + p.v, dual.multipliers)
@@ -71,14 +71,10 @@ def solve(problem: Problem) -> Solution:
     return Solution(problem)
 
 
-def _short(value: sp.Expr) -> sp.Expr:
-    return value.evalf(15) if value.has(sp.Float) else value
-
-
 def _by_name(symbols: Vector, values: Vector | None) -> dict[str, sp.Expr] | None:
     if values is None:
         return None
-    return {symbol.name: _short(value) for symbol, value in zip(symbols, values, strict=True)}
+    return {symbol.name: short(value) for symbol, value in zip(symbols, values, strict=True)}
 
 
 def _gap(p_star: sp.Expr | None, d_star: sp.Expr | None) -> sp.Expr | None:
@@ -89,4 +85,4 @@ def _gap(p_star: sp.Expr | None, d_star: sp.Expr | None) -> sp.Expr | None:
         return sp.S.Zero
     if p_star.is_infinite or d_star.is_infinite:
         return sp.oo
-    return _short(tidy(minus(p_star, d_star)))
+    return short(tidy(minus(p_star, d_star)))

@@ -207,7 +207,8 @@ def _primal_point(p: Problem, found: Findings, g: DualFunction, gap: sp.Expr | N
         others = listing(equals(p.variables, x) for x in primal.others[:4])
         segment = " By convexity, so is every point between." if found.convex.holds else ""
         verb = "is" if len(primal.others) == 1 else "are"
-        blocks.append(say(f"The optimum is not unique: {{}} {verb} just as good.{segment}", others))
+        lead = "The optimum is not unique" if primal.proved else "It is not the only such point"
+        blocks.append(say(f"{lead}: {{}} {verb} just as good.{segment}", others))
     elif primal.unique:
         blocks.append(say("No other point is optimal."))
     return blocks

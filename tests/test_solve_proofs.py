@@ -145,3 +145,52 @@ def test_derivatives_agree_with_differences(form, inner, other):
     rise = (f.subs({x: a + step, y: b}) - f.subs({x: a - step, y: b})).evalf(30)
     slope = derivative(f, x).subs({x: a, y: b})
     assert float(slope) == pytest.approx(float(rise / (2 * step)), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "price", "value"),
+    [
+        (("x^2 - 2 sqrt(x^2)", "x >= -3"), 1, -21 / 4),  # sqrt(x^2) hides a kink
+        (("x^2 + 2 sqrt(x^2)", "x >= 1"), 1, 1),
+        (("-log(x) - log(1 - x)", "x <= 1/4"), 0, np.log(4)),  # the minimiser's formula is 0/0
+        (("-log(1 + x) - log(1 - x)", "x >= -1/2"), 1e-16, 0),
+        (("-log(1 + exp(x))", "x <= 1", "min", "x >= 0"), 1, -1 - np.log(2)),  # exp overflows
+        (("x log(x) + sqrt(y)", "x + y >= 1"), 0, -np.exp(-1)),  # least on the domain's edge
+        (("log(1 - x)", "x >= 0"), 0, -inf),  # poles away from the origin
+        (("x/(1 + x)", "x <= 1"), 0, -inf),
+        (("x", "x <= 3", "min", "x > 1; x < 0"), 1, inf),  # empty domains
+        (("y^3 + sqrt(-1 - x^2)", "y >= 1"), 1, inf),
+    ],
+)
+def test_g_at_hidden_kinks_poles_and_edges(arguments, price, value):
+    g = lk.dual_function(lk.Problem(*arguments))
+    assert g.evaluate([price])[0] == pytest.approx(value, abs=1e-7)
+    assert float(g(price)) == pytest.approx(value, abs=1e-7)
+
+
+def test_g_is_not_called_finite_everywhere_when_only_one_part_of_l_is_bounded():
+    g = lk.dual_function(lk.Problem("y^4 - y^2", "sqrt(x) <= 2"))
+    assert g(-1) == -sp.oo
+    assert "finite everywhere" not in repr(g)
+
+
+def test_the_root_of_a_sum_of_squares_has_no_edge():
+    s = solve("sqrt(x^2 + x*y + y^2)", "x = 0; y = 0")
+    assert s.problem.domain == ()
+    assert s.convex and s.slater_point == {"x": 0, "y": 0}
+
+
+def test_a_smooth_edge_is_not_called_a_kink():
+    s = solve("x^(3/2)", "x >= -1")
+    assert (s.p_star, s.d_star, s.proved) == (0, 0, True)
+    assert "kink" not in repr(s)
+
+
+def test_an_unbounded_dual_proves_the_problem_infeasible():
+    s = solve("x log(x)", "x^2 exp(-x) >= 1")  # the left side is at most 4/e² for x > 0
+    assert (s.status, s.p_star, s.d_star, s.proved) == ("infeasible", sp.oo, sp.oo, True)
+
+
+def test_a_starting_point_is_not_offered_as_the_optimum():
+    s = solve("y - sqrt(2 - x)", "2 log(x) + sqrt(2 - y) = 2")  # y → -∞ as x → 0
+    assert s.status in ("unbounded", "unknown")

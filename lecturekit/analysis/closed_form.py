@@ -7,8 +7,9 @@ from sympy.solvers.inequalities import reduce_rational_inequalities
 
 from ..expressions import Condition, degree
 from .compact import end_limit
-from .model import DIGITS, SIGNS, Model, Vector, gradient, minus, sign
-from .signs import Range, box_of, inner_points, is_bound, nonnegative, positive
+from .landscape import Landscape
+from .model import DIGITS, SIGNS, Model, Vector, gradient, minus, radicands, sign
+from .signs import Range, box_of, inner_points, interior, is_bound, nonnegative, positive
 
 
 @dataclass
@@ -58,6 +59,8 @@ class _NeverFinite(Exception):
 
 
 def closed_form(model: Model, multipliers: Vector) -> Formula:
+    if model.domain and not Landscape(model).has_points:  # over an empty domain, g is +inf
+        return Formula()
     formula = Formula(all_found=True)
     constant, parts = _split(model.relaxed(multipliers))
     try:
@@ -182,6 +185,8 @@ def _conjugate(part: Model, formula: Formula) -> sp.Expr | None:
     if phi.free_symbols != {x} or phi.has(sp.Abs, sp.Max, sp.Min):
         return None
     box = {x: side}
+    if not all(positive(r, interior(box)) for r in radicands(phi)):
+        return None
     if not nonnegative(phi.diff(x, 2), box):
         a, phi = -a, -phi
     if a.is_negative or not nonnegative(phi.diff(x, 2), box):
@@ -251,9 +256,9 @@ def _inverse_slope(
         return None
     point = inner_points(side, 6)[1].evalf(DIGITS)
     for branch in branches:
-        # With no root of zero to pass, a branch that is right at one slope is right at all.
-        radicands = [p.base for p in branch.atoms(sp.Pow) if not p.exp.is_Integer]
-        if branch.has(sp.LambertW) or not all(positive(r, {s: slopes}) for r in radicands):
+        # With no root of zero or pole to pass, a branch that is right at one slope is right at all.
+        sizes = radicands(branch) + [p.base**2 for p in branch.atoms(sp.Pow) if p.exp.is_negative]
+        if branch.has(sp.LambertW) or not all(positive(size, {s: slopes}) for size in sizes):
             continue
         if not minus(branch.xreplace({s: slope}).xreplace({x: point}), point):
             return branch, _plain_value((phi - s * x).xreplace({x: branch}), s, slopes)

@@ -10,7 +10,17 @@ from ..typeset import Text, equals, listing, say
 from . import linear
 from .findings import Verdict
 from .landscape import Landscape
-from .model import Model, Vector, constraint_names, derivative, gradient, minus, sign, subsets
+from .model import (
+    Model,
+    Vector,
+    constraint_names,
+    hessian,
+    is_sum_of_squares,
+    minus,
+    radicands,
+    sign,
+    subsets,
+)
 from .signs import Box, box_of, interior, nonnegative, positive
 
 
@@ -33,7 +43,7 @@ class Region:
 
     def convex(self, expr: sp.Expr) -> bool:
         if degree(expr) <= 2:
-            return linear.is_semidefinite(_hessian(sp.expand(expr)), minus)
+            return linear.is_semidefinite(hessian(sp.expand(expr)), minus)
         return self._by_rules(expr) or self._by_hessian(expr)
 
     def _by_rules(self, expr: sp.Expr) -> bool:
@@ -58,7 +68,7 @@ class Region:
         power = shape.exp
         if way < 0:
             return bool(0 < power < 1) and self.convex(-inner)
-        if power >= sp.S.Half and _is_sum_of_squares(inner):  # a power of a norm
+        if power >= sp.S.Half and is_sum_of_squares(inner):  # a power of a norm
             return True
         if power > 1:
             even = power.is_even and degree(inner) <= 1
@@ -74,36 +84,20 @@ class Region:
         )
 
     def _by_hessian(self, expr: sp.Expr) -> bool:
-        roots = [p.base for p in expr.atoms(sp.Pow) if not p.exp.is_Integer]
         if expr.has(sp.Abs, sp.Max, sp.Min) or len(expr.free_symbols) > 4:
             return False
-        if not all(base in self.inside or positive(base, interior(self.box)) for base in roots):
+        if not all(r in self.inside or positive(r, interior(self.box)) for r in radicands(expr)):
             return False
-        hessian = sp.Matrix(_hessian(expr))
-        chosen = (list(s) for s in subsets(range(hessian.rows)) if s)
-        return all(self._nonnegative(hessian[s, s].det(method="berkowitz")) for s in chosen)
+        matrix = sp.Matrix(hessian(expr))
+        chosen = (list(s) for s in subsets(range(matrix.rows)) if s)
+        return all(self._nonnegative(matrix[s, s].det(method="berkowitz")) for s in chosen)
 
     def _nonnegative(self, expr: sp.Expr) -> bool:
-        if nonnegative(expr, self.box) or _is_sum_of_squares(expr):
+        if nonnegative(expr, self.box) or is_sum_of_squares(expr):
             return True
         known = {q: sp.Dummy(positive=True) for q in self.inside}
         factor = sp.together if expr.has(sp.Float) else sp.factor  # which is slow on long decimals
         return bool(known) and nonnegative(factor(expr).subs(known), self.box)
-
-
-def _hessian(expr: sp.Expr) -> list[Vector]:
-    variables = tuple(sp.ordered(expr.free_symbols))
-    return [gradient(derivative(expr, x), variables) for x in variables]
-
-
-def _is_sum_of_squares(expr: sp.Expr) -> bool:
-    """Whether a quadratic is never negative."""
-    if degree(expr) != 2:
-        return False
-    one = sp.Dummy()
-    return linear.is_semidefinite(
-        _hessian(sp.expand(one**2 * expr.xreplace({x: x / one for x in expr.free_symbols}))), minus
-    )
 
 
 @lru_cache(maxsize=256)

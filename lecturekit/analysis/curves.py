@@ -10,7 +10,7 @@ import sympy as sp
 
 from ..expressions import degree
 from .landscape import compile_all
-from .model import SIGNS, Model, Vector, parameter, sign, subsets
+from .model import SIGNS, Model, Vector, parameter, radicands, sign, subsets
 from .signs import box_of, is_bound
 
 # A coordinate moves as its base value + coefficient * t^power. The plainest moves come first.
@@ -85,7 +85,7 @@ def follow(model: Model, path: Vector) -> Curve | None:
     if any(a.has(sp.nan, sp.zoo, sp.I) for a in path) or not any(a.has(t) for a in path):
         return None
     needs: list[tuple[sp.Expr, tuple[int, ...]]]
-    needs = [(p.base, (0, 1)) for a in path for p in a.atoms(sp.Pow) if not p.exp.is_Integer]
+    needs = [(base, (0, 1)) for a in path for base in radicands(a)]
     needs += [(part.args[0], (1,)) for a in path for part in a.atoms(sp.log)]
     needs += [(along(model, c.expr, path), SIGNS[c.sign]) for c in model.domain]
     needs += [(along(model, h, path), (-1, 0)) for h in model.h]

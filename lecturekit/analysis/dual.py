@@ -44,7 +44,7 @@ def by_theorem(model: Model, found: Findings) -> Dual | None:
     if not convex:
         return None
     if primal.x and (w := local.kink_multipliers(model, primal.x)) is not None:
-        why = f"At these multipliers $L$ is least at a kink, where it equals $f$, and {NO_HIGHER}."
+        why = f"At these multipliers the least value of $L$ is that of $f$, and {NO_HIGHER}."
         return Dual([say(why)], primal.value, w)
     if found.slater.holds:
         why = "The problem is convex and Slater's condition holds, so there is no gap."

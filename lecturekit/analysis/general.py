@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import sympy as sp
+
 from ..typeset import say
 from . import dual, primal, worker
 from .convexity import convexity
@@ -115,13 +117,16 @@ def _dual_side(model: Model, names: Vector, algebra: bool, found: Findings) -> I
 
 def _confirmed(model: Model, best: Primal, bound: Dual) -> Primal:
     """What a proved dual optimum settles about an unproved primal one."""
+    if bound.value == sp.oo:
+        why = "$g$ has no upper bound, so by weak duality (Theorem 2.1) no point is feasible."
+        return Primal("infeasible", [say(why)], sp.oo)
     if bound.value != best.value or not bound.multipliers or best.rough:
         return best
-    why = say("$g$ reaches this value, so by weak duality (Theorem 2.1) $f$ can go no lower.")
+    reached = say("$g$ reaches this value, so by weak duality (Theorem 2.1) $f$ can go no lower.")
     if best.x:
-        return replace(best, proved=True, why=[why])
+        return replace(best, proved=True, why=[reached])
     least = primal.infimum(model.relaxed(bound.multipliers))
     if not least.proved or least.status != "not_attained":
         return best
     unreached = say("An optimal point would minimise $L$, but $L$ has no minimiser there.")
-    return replace(best, proved=True, why=[best.why[0], why, unreached])
+    return replace(best, proved=True, why=[best.why[0], reached, unreached])

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..expressions import degree
 from .model import Model, Vector
 from .quadratic import quadratic
+from .signs import box_of
 
 Array = NDArray[np.float64]
 Minimum = tuple[float, Array | None, bool]  # the value, where it is reached, and whether proved
@@ -88,9 +89,13 @@ class Landscape:
         if far.any() or tiny.any():  # is it still falling as fast, further along the same way?
             stretch = np.where(far, 1e3, np.where(tiny, 1e-3, 1.0))
             further = self.lagrangian(weights, x[:, None] * stretch[:, None] ** [1, 2])
-            first, second = value - further[0], further[0] - further[1]
-            if first > 1e-6 and not second < 0.9 * first:
+            if _keeps_falling(value, *further):
                 return -np.inf, None, False
+        axes = np.diag(1 + np.abs(x))[:, ~tiny]  # is x at the foot of a pole, as in log(1 - x)?
+        approach = x[:, None, None] + np.hstack([axes, -axes])[:, None] * [[1e-3], [1e-5], [1e-7]]
+        heights = self.lagrangian(weights, approach)
+        if any(_keeps_falling(*side) for side in heights.T if np.isfinite(side).all()):
+            return -np.inf, None, False
         still_falling = np.abs(x).max() > 30 and self.lagrangian(weights, 2 * x) <= value
         rooms = zip(self.model.domain, self._values(x)[len(weights) :], strict=True)
         at_open_edge = any(c.sign != ">=" and abs(room) < ROUNDING for c, room in rooms)
@@ -115,6 +120,11 @@ class Landscape:
     def lagrangian(self, weights: Array, points: Array) -> Array:
         return _weigh(weights, self.values(points))
 
+    @property
+    def has_points(self) -> bool:
+        """Whether any point of the domain was found."""
+        return not np.isnan(self._cloud[1][0]).all()
+
     @cached_property
     def _cloud(self) -> tuple[Array, Array]:
         """Sample points and the values there, moved over if they all miss the domain."""
@@ -127,6 +137,12 @@ class Landscape:
             centre = scipy.optimize.minimize(outside, points[:, 0], method="Powell").x
             points = points + centre[:, None]
         return points, self.values(points)
+
+    @cached_property
+    def _edges(self) -> Array:
+        """Each variable's lower and upper bound in the domain, where L is often least."""
+        box = box_of(self.model._replace(h=(), l=()))
+        return np.array([side[:2] for side in box.values()], dtype=float).T
 
     def search(self, weights: Array, radius: float) -> tuple[float, Array]:
         """The lowest point found within a radius: zoom in on the best few points of a cloud."""
@@ -147,11 +163,12 @@ class Landscape:
             heights = np.where(distance < 0.3 + np.linalg.norm(points[:, k]) / 2, np.inf, heights)
         x, each = points[:, starts], np.arange(len(starts))
         reach, random = 0.1 + np.abs(x).max(axis=0) / 2, np.random.default_rng(0)
+        low, high = np.clip(self._edges, -radius, radius)[:, :, None, None]
         for _ in range(14 * size):
             steps = random.normal(size=(size, 1, 48)) * 10 ** random.uniform(-1.5, 0.3, 48)
             steps[:, :, 0] = 0
             steps[:, :, 1::4] *= random.random((size, 1, 12)) < 0.5  # some keep to an edge or kink
-            trials = np.clip(x[:, :, None] + reach[:, None] * steps, -radius, radius)
+            trials = np.clip(x[:, :, None] + reach[:, None] * steps, low, high)
             heights = height(trials, self.values(trials))
             chosen = heights.argmin(axis=1)
             moved = np.linalg.norm(trials[:, each, chosen] - x, axis=0)
@@ -177,12 +194,18 @@ class Landscape:
         return -np.linalg.lstsq(hessian, (heights[0] - heights[3]).diagonal() / (4 * size))[0]
 
 
+def _keeps_falling(first: float, second: float, third: float) -> bool:
+    """Whether three heights, each much nearer an end, fall as fast as a logarithm or faster."""
+    return first - second > 1e-6 and not second - third < 0.9 * (first - second)
+
+
 def _weigh(weights: Array, values: Array) -> Array:
     with np.errstate(all="ignore"):
         weights, values = weights[weights != 0], values[weights != 0]
         noise = (np.abs(values).T @ np.abs(weights)).T.clip(max=1e308)
         total = (values.T @ weights).T + 1e-15 * noise  # so that rounding never wins
-    return np.where(np.isnan(total), np.inf, total)
+    # An overflow, as in log(1 + exp(x)), is no evidence of a fall.
+    return np.where(np.isfinite(total), total, np.inf)
 
 
 def _combine(weights: Array, coefficients: Array) -> Array:

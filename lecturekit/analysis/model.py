@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from ..errors import LecturekitError
-from ..expressions import Condition
+from ..expressions import Condition, degree
+from . import linear
 
 DIGITS = 100  # an irrational point that has no short exact form is carried to this many digits
 CANCELLED = 1e-60  # a sum of such numbers is zero if it is this small beside its largest term
@@ -143,7 +144,14 @@ def _always(condition: Condition) -> bool:
     if any(not p.exp.is_Integer or p.exp < 0 for p in condition.expr.atoms(sp.Pow)):
         return False
     expr = as_real(condition.expr)
-    return bool(expr.is_positive or (condition.sign == ">=" and expr.is_nonnegative))
+    if condition.sign == ">=":
+        return bool(expr.is_nonnegative) or is_sum_of_squares(condition.expr)
+    return bool(expr.is_positive)
+
+
+def radicands(expr: sp.Expr) -> list[sp.Expr]:
+    """What stands under each root. Where one is zero there may be a kink, as in sqrt(x²)."""
+    return [power.base for power in expr.atoms(sp.Pow) if not power.exp.is_Integer]
 
 
 def as_real(expr: sp.Expr) -> sp.Expr:
@@ -181,6 +189,21 @@ def _chain_rule(expr: sp.Expr, i: int, change: sp.Expr) -> sp.Expr:
 
 def gradient(expr: sp.Expr, variables: Vector) -> Vector:
     return tuple(derivative(expr, x) for x in variables)
+
+
+def hessian(expr: sp.Expr) -> list[Vector]:
+    variables = tuple(sp.ordered(expr.free_symbols))
+    return [gradient(derivative(expr, x), variables) for x in variables]
+
+
+def is_sum_of_squares(expr: sp.Expr) -> bool:
+    """Whether a quadratic is never negative."""
+    if degree(expr) != 2:
+        return False
+    one = sp.Dummy()
+    return linear.is_semidefinite(
+        hessian(sp.expand(one**2 * expr.xreplace({x: x / one for x in expr.free_symbols}))), minus
+    )
 
 
 def sign(value: sp.Expr) -> int | None:
@@ -223,6 +246,11 @@ def tidy(value: sp.Expr) -> sp.Expr:
         plain = sp.expand(sp.radsimp(value))
         forms = [plain, value, sp.sqrtdenest(plain) if len(str(plain)) > 12 else plain]
     return min(forms, key=lambda form: len(str(form)))
+
+
+def short(value: sp.Expr) -> sp.Expr:
+    """An exact number as it is, and a long decimal cut to a float's digits."""
+    return value.evalf(15) if value.has(sp.Float) else value
 
 
 def subsets(items: Sequence[Any], most: int | None = None) -> Iterator[tuple[Any, ...]]:

@@ -245,6 +245,10 @@ def _ran_off(model: Model, best: Primal, ends: list[Array]) -> bool:
     """Whether there is something clearly lower, or the search was still on its way out."""
     assert best.x is not None and best.value is not None
     if best.rough:
+        x = simple(best.x, 1)
+        is_exact = x == simple(best.x, 10**9) and model.feasible(x)
+        if is_exact and local.kkt_multipliers(model, x) is None and not is_irregular(model, x):
+            return True  # it is a starting point that no search improved on
         edges = [abs(model.at(c.expr, best.x)) for c in model.domain if c.sign != ">="]
         return max(map(abs, best.x)) > FAR / 100 or min(edges, default=1) < 1 / FAR
     if best.kkt_holds is False and not is_irregular(model, best.x):
