@@ -194,3 +194,10 @@ def test_an_unbounded_dual_proves_the_problem_infeasible():
 def test_a_starting_point_is_not_offered_as_the_optimum():
     s = solve("y - sqrt(2 - x)", "2 log(x) + sqrt(2 - y) = 2")  # y → -∞ as x → 0
     assert s.status in ("unbounded", "unknown")
+
+
+@pytest.mark.parametrize("domain", [(), "x >= 0"])
+def test_a_max_with_a_pole_in_one_part(domain):
+    s = solve("1/max(x, 1/x)", "x <= 2", "max", domain)
+    assert (s.p_star, s.d_star, s.proved) == (1, 1, True)
+    assert s.g.evaluate([0])[0] == pytest.approx(-1)

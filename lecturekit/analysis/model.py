@@ -50,9 +50,12 @@ class Model(NamedTuple):
         """The value at a point. Roots of general polynomials are slow, so it uses their digits."""
         x = in_decimals(tuple(x)) if any(a.has(sp.CRootOf) for a in x) else x
         point = dict(zip(self.variables, x, strict=True))
-        if any(point[y].is_Float for y in expr.free_symbols & set(point)):
-            return _in_digits(expr, point)
-        return expr.xreplace(point)
+        try:
+            if any(point[y].is_Float for y in expr.free_symbols & set(point)):
+                return _in_digits(expr, point)
+            return expr.xreplace(point)
+        except ValueError:  # from max or min, outside the domain of one of its parts
+            return sp.nan
 
     def in_domain(self, x: Vector) -> bool:
         return all(sign(self.at(c.expr, x)) in SIGNS[c.sign] for c in self.domain)

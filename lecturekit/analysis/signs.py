@@ -50,11 +50,12 @@ def box_of(model: Model) -> Box:
             elif slope < 0 and (edge < box[x].high if closed else edge <= box[x].high):
                 box[x] = box[x]._replace(high=edge, high_closed=closed)
     for x, side in box.items():
+        line = Model((x,), model.f)
         for c in model.domain:
             if c.sign == "!=" and c.expr.free_symbols == {x}:
-                if side.low_closed and sign(c.expr.xreplace({x: side.low})) == 0:
+                if side.low_closed and sign(line.at(c.expr, [side.low])) == 0:
                     box[x] = box[x]._replace(low_closed=False)
-                if side.high_closed and sign(c.expr.xreplace({x: side.high})) == 0:
+                if side.high_closed and sign(line.at(c.expr, [side.high])) == 0:
                     box[x] = box[x]._replace(high_closed=False)
     return box
 
@@ -86,7 +87,7 @@ def _shown(expr: sp.Expr, box: Box, strict: bool) -> bool:
             return _polynomial_shown(polynomial, side, strict)
 
     for point in zip(*(inner_points(side, 3) for side in box.values()), strict=True):
-        if sign(expr.xreplace(dict(zip(box, point, strict=True)))) == -1:
+        if sign(Model(tuple(box), expr).at(expr, point)) == -1:
             return False  # which is much quicker than failing to factor it
 
     def gap(closed: bool) -> sp.Dummy:
