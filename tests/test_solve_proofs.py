@@ -155,6 +155,9 @@ def test_derivatives_agree_with_differences(form, inner, other):
         (("-log(x) - log(1 - x)", "x <= 1/4"), 0, np.log(4)),  # the minimiser's formula is 0/0
         (("-log(1 + x) - log(1 - x)", "x >= -1/2"), 1e-16, 0),
         (("-log(1 + exp(x))", "x <= 1", "min", "x >= 0"), 1, -1 - np.log(2)),  # exp overflows
+        (("-log(1 + exp(x))", "x <= 1", "min", "x >= 0"), 0.5, -inf),
+        (("log(exp(x) + exp(y))", "x + y = 0"), -1, -inf),
+        (("log(exp(x) + exp(y))", "x + y = 0"), -0.5, np.log(2)),
         (("x log(x) + sqrt(y)", "x + y >= 1"), 0, -np.exp(-1)),  # least on the domain's edge
         (("log(1 - x)", "x >= 0"), 0, -inf),  # poles away from the origin
         (("x/(1 + x)", "x <= 1"), 0, -inf),

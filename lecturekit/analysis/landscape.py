@@ -91,6 +91,9 @@ class Landscape:
             further = self.lagrangian(weights, x[:, None] * stretch[:, None] ** [1, 2])
             if _keeps_falling(value, *further):
                 return -np.inf, None, False
+        stopped = np.abs(x).max() > 30 and np.isinf(self.values(1.1 * x)).any()  # by an overflow
+        if stopped and _keeps_falling(*self.lagrangian(weights, np.outer(x, [0.25, 0.5, 1]))):
+            return -np.inf, None, False
         axes = np.diag(1 + np.abs(x))[:, ~tiny]  # is x at the foot of a pole, as in log(1 - x)?
         approach = x[:, None, None] + np.hstack([axes, -axes])[:, None] * [[1e-3], [1e-5], [1e-7]]
         heights = self.lagrangian(weights, approach)
