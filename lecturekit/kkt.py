@@ -213,7 +213,9 @@ class Check(Shown):
         if self.ok:
             table = Table(["Condition", "Verdict"], [row[:2] for row in rows])
             return [table, say("This is a KKT point.")]
-        return [Table(["Condition", "Verdict", "Why"], rows), say("This is not a KKT point.")]
+        refuted = any(verdict == "fails" for _, verdict, _ in rows)
+        ending = "This is not a KKT point." if refuted else "Stationarity cannot be tested here."
+        return [Table(["Condition", "Verdict", "Why"], rows), say(ending)]
 
 
 def check_kkt(problem: Problem, x: Any, u: Any = (), v: Any = (), tol: float = 1e-8) -> Check:

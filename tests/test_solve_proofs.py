@@ -204,3 +204,10 @@ def test_a_max_with_a_pole_in_one_part(domain):
     s = solve("1/max(x, 1/x)", "x <= 2", "max", domain)
     assert (s.p_star, s.d_star, s.proved) == (1, 1, True)
     assert s.g.evaluate([0])[0] == pytest.approx(-1)
+
+
+def test_a_smooth_point_whose_formula_has_no_derivative_is_not_refuted():
+    """The gradient of ‖x‖^(3/2) at 0 is 0, but the differentiated formula reads 0/0 there."""
+    problem = lk.Problem("(x^2 + y^2)^(3/4)", ["x <= 1"])
+    assert "not a KKT point" not in repr(lk.check_kkt(problem, x={"x": 0, "y": 0}, u=[0]))
+    assert "not a KKT point" in repr(lk.check_kkt(problem, x={"x": 0, "y": 0}, u=[1]))

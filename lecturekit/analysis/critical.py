@@ -171,7 +171,9 @@ def _judge(
     if broken := faults(model, names, tuple(tidy(model.at(h, x)) for h in model.h), w or ()):
         reason = broken[0]
     elif isinstance(balanced, str):
-        reason = say("feasible, but {}, so KKT does not apply; $f = {}$", balanced, value)
+        reason = say(
+            "feasible, but {}, so KKT does not apply as written; $f = {}$", balanced, value
+        )
     elif w is None:
         reason = say("feasible, but no multipliers give stationarity; $f = {}$", value)
     else:

@@ -11,7 +11,7 @@ from .model import Model, Vector, gradient, in_decimals, minus, sign, subsets, t
 from .quadratic import exact, fractions
 
 MAX_SIDES = 64
-KINK = "at a kink, where there is no gradient"
+KINK = "at a kink of the formula, where differentiating it gives no gradient"
 EDGE = "on the edge of the domain"
 
 

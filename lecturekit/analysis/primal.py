@@ -132,7 +132,7 @@ def _best(model: Model, found: list[Found]) -> Primal | None:
             "happen at an optimum only if the tight constraints have linearly dependent gradients."
         )
     else:
-        best.kkt_note = say(f"The point is {w}, so the KKT conditions do not apply.")
+        best.kkt_note = say(f"The point is {w}, so the KKT conditions do not apply as written.")
     return best
 
 
