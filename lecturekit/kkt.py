@@ -213,8 +213,9 @@ class Check(Shown):
         if self.ok:
             table = Table(["Condition", "Verdict"], [row[:2] for row in rows])
             return [table, say("This is a KKT point.")]
-        refuted = any(verdict == "fails" for _, verdict, _ in rows)
-        ending = "This is not a KKT point." if refuted else "Stationarity cannot be tested here."
+        faults = [row[:2] for row in rows if row[1] != "holds"]
+        untested = faults == [["stationarity", "does not apply"]]
+        ending = "Stationarity cannot be tested here." if untested else "This is not a KKT point."
         return [Table(["Condition", "Verdict", "Why"], rows), say(ending)]
 
 

@@ -211,3 +211,5 @@ def test_a_smooth_point_whose_formula_has_no_derivative_is_not_refuted():
     problem = lk.Problem("(x^2 + y^2)^(3/4)", ["x <= 1"])
     assert "not a KKT point" not in repr(lk.check_kkt(problem, x={"x": 0, "y": 0}, u=[0]))
     assert "not a KKT point" in repr(lk.check_kkt(problem, x={"x": 0, "y": 0}, u=[1]))
+    outside = lk.check_kkt(lk.Problem("-log(x)", ["x <= 1"]), x={"x": -1}, u=[0])
+    assert "not a KKT point" in repr(outside)
