@@ -1,6 +1,7 @@
 import importlib
 import os
 import pkgutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +12,9 @@ import lecturekit
 # examples do not depend on which tests a process happened to run first.
 for module in pkgutil.walk_packages(lecturekit.__path__, "lecturekit."):
     importlib.import_module(module.name)
+
+# A job in a shell's background ignores Ctrl-C, and so would every process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

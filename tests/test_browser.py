@@ -1,5 +1,6 @@
 """The lessons in a real JupyterLab, worked by keyboard and mouse."""
 
+import re
 import shutil
 
 import numpy as np
@@ -45,6 +46,13 @@ def changes(figure, action):
     action()
     expect(picture).not_to_have_attribute("src", shown)
     expect(sentence).not_to_have_text(said)
+
+
+def last_number(page):
+    """JupyterLab fills in a text output some time after its cell has finished."""
+    output = page.locator(".jp-OutputArea-output").last
+    expect(output).to_have_text(re.compile(r"^\d+$"))
+    return int(output.inner_text())
 
 
 def test_space_reaches_a_figure_whose_slider_moves_in_presentation_mode(run):
@@ -107,20 +115,18 @@ slow"""
     page.mouse.up()
     expect(one.locator(".lk-sentence")).to_have_text(live.at(**{name: slider.stops[-1]}).sentence)
     expect(other.locator(".lk-sentence")).to_have_text(live.sentence)
-    count = page.locator(".jp-OutputArea-output").last
-    before = int(count.inner_text())
+    before = last_number(page)
     page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 3")
     command(page, "notebook:run-cell")
-    expect(count).not_to_have_text(str(before))
-    assert 0 < int(count.inner_text()) - before < len(slider.stops) / 2
+    assert 0 < last_number(page) - before < len(slider.stops) / 2
 
 
 def test_running_a_cell_again_leaves_one_figure_and_frees_the_last(lab, run):
     count = "len(ipywidgets.widgets.widget._instances)"
     page = run(lab.write("again.ipynb", "import ipywidgets, lecturekit as lk", EXAMPLE, count))
-    alive = page.locator(".jp-OutputArea-output").last.inner_text()
+    alive = last_number(page)
     run_all(page)
-    assert page.locator(".jp-OutputArea-output").last.inner_text() == alive
+    assert last_number(page) == alive
     figure = page.locator(".lk-figure")
     expect(figure).to_have_count(1)
     changes(figure, figure.get_by_role("button", name="Go to the optimum").click)

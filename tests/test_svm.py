@@ -246,10 +246,8 @@ def test_a_long_fit_shows_progress_and_stops_at_an_interrupt(kernel, monkeypatch
         threads = threadpool_info()
         patch.setattr(progress, "QUIET_SECONDS", 0)
         patch.setattr("sys.stderr", SimpleNamespace(write=press_ctrl_c, flush=lambda: None))
-        before = signal.signal(signal.SIGINT, signal.default_int_handler)
         with pytest.raises(KeyboardInterrupt):
             lk.fit_svm(X, y, 1, kernel)
-        signal.signal(signal.SIGINT, before)
         assert threadpool_info() == threads
     assert lines[0].startswith("\rStep 1: ") and "Step 2" not in "".join(lines)
     assert lk.fit_svm(X, y, 1, kernel).converged
