@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -46,3 +47,11 @@ def test_a_lesson_runs_from_a_students_copy(route, tmp_path):
     nbformat.write(notebook, lesson)
     run(scripts / "python", "-m", "lecturekit.refresh", lesson, cwd=tmp_path)
     assert str(tmp_path / "env") in nbformat.read(lesson, as_version=4).cells[-1].outputs[0].text
+
+
+def test_the_source_archive_builds_the_course_and_holds_no_graded_master(tmp_path):
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+    (archive,), (built,) = tmp_path.glob("*.tar.gz"), tmp_path.glob("*.whl")
+    with tarfile.open(archive) as source:
+        assert not [name for name in source.getnames() if "graded" in name]
+    assert f"lecturekit/material/{LESSON}" in zipfile.ZipFile(built).namelist()
