@@ -200,3 +200,8 @@ def test_a_check_gives_reasons_only_for_failures_and_a_leading_minus_is_a_sign()
     p = lk.Problem("x^2", "x >= 0")
     assert "Why" in repr(lk.check_kkt(p, 1, 0)) and "Why" not in repr(lk.check_kkt(p, 0, 0))
     assert "&& {-} x" in lk.kkt_conditions(p).latex()
+
+
+def test_affine_constraints_leave_a_gap_when_every_feasible_point_is_on_the_domains_edge():
+    s = solve("exp(-sqrt(x*y))", "x = 0", "min", "x, y >= 0")
+    assert (s.convex, s.p_star, s.d_star, s.slater_point) == (True, 1, 0, None)
