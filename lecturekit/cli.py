@@ -54,6 +54,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add_commands(commands)
     args = parser.parse_args(arguments)
     try:
+        for path in args.folder, *args.folder.parents:  # every command writes there, some late
+            if path.is_file():
+                raise LecturekitError(f"{path} is a file. Name a folder to write into.")
         args.run(args)
     except (LecturekitError, OSError) as error:
         print(f"lecturekit: {error}", file=sys.stderr)

@@ -92,3 +92,15 @@ def test_stored_notebooks_hold_no_widgets_or_errors_and_their_links_work(name):
 def test_the_welcome_page_links_to_every_notebook():
     welcome = Path(material(), WELCOME).read_text(encoding="utf-8")
     assert [name for name in STORED[1:] if f"({name})" not in welcome] == []
+
+
+@pytest.mark.parametrize("command", ["start", "export", "release m -o", "grade m handed-in -o"])
+@pytest.mark.parametrize("below", ["", "inner"])
+def test_a_file_in_place_of_the_output_folder_is_named_at_once(command, below, tmp_path, capsys):
+    (file := tmp_path / "notes").write_text("mine")
+    assert main([*command.split(), str(file / below)]) == 1
+    assert capsys.readouterr() == (
+        "",
+        f"lecturekit: {file} is a file. Name a folder to write into.\n",
+    )
+    assert file.read_text() == "mine"

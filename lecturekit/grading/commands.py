@@ -13,7 +13,13 @@ def add_commands(subparsers: Any) -> None:
     for parser, run in (release, _release), (grade, _grade):
         parser.add_argument("master", type=Path, help="the notebook with the solutions")
         parser.add_argument(
-            "-o", "--output", type=Path, required=True, metavar="DIR", help="where to write"
+            "-o",
+            "--output",
+            type=Path,
+            required=True,
+            dest="folder",
+            metavar="DIR",
+            help="where to write",
         )
         parser.set_defaults(run=run)
 
@@ -56,7 +62,7 @@ def _positive(text: str) -> int:
 def _release(args: argparse.Namespace) -> None:
     from lecturekit.grading.release import release
 
-    print(f"Wrote {release(args.master, args.output)}. Hand out this file, never the master.")
+    print(f"Wrote {release(args.master, args.folder)}. Hand out this file, never the master.")
 
 
 def _grade(args: argparse.Namespace) -> None:
@@ -65,7 +71,7 @@ def _grade(args: argparse.Namespace) -> None:
     report = grade(
         args.master,
         args.submissions,
-        args.output,
+        args.folder,
         gradebook=args.gradebook,
         column=args.column,
         provisional=args.provisional,
