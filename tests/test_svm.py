@@ -16,6 +16,7 @@ import lecturekit as lk
 from lecturekit import datasets
 from lecturekit.qp import progress
 from lecturekit.svm import kernel_rows
+from lecturekit.svm.rounded_primal import Points
 
 METHODS = ["auto", "projected_gradient", "newton", "barrier", "smo", "primal_newton"]
 XOR, SIGNS = datasets.xor()
@@ -111,6 +112,36 @@ def test_overlap_is_proved_in_feature_space(options):
 def test_one_point_with_both_labels(kernel):
     with pytest.raises(lk.NotSeparableError, match="rows 1 and 3"):
         lk.fit_svm([[0, 0], [1, 2], [5, 1], [1, 2]], [0, 0, 1, 1], kernel=kernel)
+
+
+@pytest.mark.parametrize("start, degree", [(2000, 5), (2000, 6), (0, 19)])
+def test_points_that_a_polynomial_interpolates_are_never_called_an_overlap(start, degree):
+    X, y = start + np.arange(degree + 1), np.arange(degree + 1) % 2
+    with pytest.raises(lk.LecturekitError, match="too small to resolve"):
+        lk.fit_svm(X, y, kernel="poly", degree=degree, coef0=1)
+
+
+def test_a_hopeless_hard_margin_is_given_up_when_newton_has_failed_twice(monkeypatch):
+    minimise, results = Points.minimise, []
+    monkeypatch.setattr(Points, "minimise", lambda *a: results.append(minimise(*a)) or results[-1])
+    X = np.exp(2 * np.random.default_rng(4).normal(size=200))
+    with pytest.raises(lk.LecturekitError, match="too small to resolve"):
+        lk.fit_svm(X, np.arange(200) % 2, kernel="rbf")
+    assert results and sum(failed for *_, failed in results) <= 2
+
+
+def test_zeros_and_scores_stay_exact_when_the_terms_of_w_cancel():
+    X = [[2, -3], [-2, 4], [3, 2], [-2, 2], [2, -1], [2, 0], [-2, 1], [4, 0]]
+    assert 0 not in lk.fit_svm(100 * np.array(X), [1, 1, -1, 1, 1, -1, -1, 1], 1).support
+    X = 100 * np.array([[2, 4], [3, -3], [-3, -2], [-3, 0], [-3, 4]])
+    assert_allclose(lk.fit_svm(X, [-1, -1, -1, 1, -1], 1000).decision_function(X), -1, 0, 1e-8)
+
+
+def test_large_coordinates_and_few_free_points_do_not_move_b_into_w():
+    X = [[3, 1, -3], [0, 2, 0], [0, 1, 3], [2, -3, 3], [0, 0, 2], [4, 4, -1], [-1, 0, 1]]
+    X, y = np.array(X), [-1, 1, -1, 1, 1, -1, -1]
+    exact = np.array([-145, -215, -91, 145, -79, -171, -145]) / 145  # by solving KKT in fractions
+    assert_allclose(lk.fit_svm(100 * X, y, 1000).decision_function(100 * X), exact, 0, 1e-7)
 
 
 @pytest.mark.parametrize("gap", [1e-6, 1e-9, 1e-12])

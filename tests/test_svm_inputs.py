@@ -1,5 +1,6 @@
 """Data as users hold it, good and bad; and the data sets that come with the kit."""
 
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -33,6 +34,20 @@ def test_columns_are_matched_by_name():
     assert_allclose(rule.decision_function(FRAME.iloc[3][["height", "width"]]), [1])
     with pytest.raises(lk.LecturekitError, match="lacks the column 'height'"):
         rule.predict(FRAME.rename(columns={"height": "depth"}))
+
+
+def test_a_series_is_a_row_only_if_its_keys_name_columns():
+    one, two = pd.DataFrame([1, 2, 3, 4]), pd.DataFrame(X)
+    for frame in one, one.set_axis(["x"], axis=1).set_axis(list("abcd")):
+        rule = lk.fit_svm(frame, [0, 0, 1, 1])
+        assert rule.predict(frame.iloc[:, 0]).tolist() == [0, 0, 1, 1]
+        assert rule.predict(frame.iloc[3]).tolist() == [1]
+    assert_allclose(lk.fit_svm(two, Y).decision_function(two.iloc[3][::-1]), [1])
+    with pytest.raises(lk.LecturekitError, match="fitted on 2 features, but X has 6"):
+        lk.fit_svm(two, Y).predict(two[0])
+    for hold in dict, pd.Series:
+        with pytest.raises(lk.LecturekitError, match="lacks the column 'width'"):
+            lk.fit_svm(FRAME, Y).predict(hold({"height": 4, "Width": 0}))
 
 
 def test_mixed_and_nullable_columns():
@@ -88,6 +103,8 @@ def test_a_rule_does_not_change_with_the_callers_array():
         (X, Y, {"kernel": lambda A, B: -1e-20 * A @ B.T}, "not positive semidefinite"),
         (X, Y, {"kernel": lambda x, z: x[0] * z[1]}, "not symmetric"),
         (X, Y, {"kernel": lambda x: x}, "must take two points"),
+        (X, Y, {"kernel": lambda x, z: x * z}, "returned several numbers"),
+        (X, Y, {"max_iter": 0.5}, "max_iter must be a whole number"),
         (X, Y, {"method": "magic"}, "no method 'magic'"),
     ],
 )
@@ -103,6 +120,22 @@ def test_a_kernel_of_tables_or_of_points(kernel):
     points, labels = datasets.moons(30)
     expected = lk.fit_svm(points, labels, 5, "rbf", gamma=1).decision_function(X)
     assert_allclose(lk.fit_svm(points, labels, 5, kernel).decision_function(X), expected)
+
+
+@pytest.mark.parametrize(
+    "kernel", [lambda x, z: (1 + x * z) ** 2, lambda x, z: (1 + np.inner([x], [z])) ** 2]
+)
+def test_a_kernel_may_return_its_number_inside_an_array(kernel):
+    assert_allclose(lk.fit_svm([1, 2, 3], [0, 1, 1], kernel=kernel).alpha, [2 / 11, 2 / 11, 0])
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", np.dot, rbf_kernel])
+@pytest.mark.parametrize("n", [30, 450])
+def test_a_rule_can_be_saved(kernel, n):
+    rule = lk.fit_svm(*datasets.moons(n), 1, kernel)
+    assert_array_equal(
+        pickle.loads(pickle.dumps(rule)).decision_function(X), rule.decision_function(X)
+    )
 
 
 @pytest.mark.parametrize("kernel", ["poly", "rbf"])

@@ -85,7 +85,7 @@ def solve_qp(
     if method not in list(METHODS):
         raise LecturekitError(f"There is no method {method!r}; choose from {', '.join(METHODS)}.")
     iterate, tol = METHODS[method], positive(tol, "tol", or_zero=True)
-    max_iter = int(positive(max_iter, "max_iter", or_zero=True))
+    max_iter = whole(max_iter, "max_iter", or_zero=True)
     if step is not None:
         if iterate not in (plain, projected_gradient):
             raise LecturekitError(f"The method {method!r} chooses its own steps; leave step out.")
@@ -108,7 +108,7 @@ def solve_qp(
         status = "unbounded"
     except np.linalg.LinAlgError:
         status = "stalled"
-    x, error = (x, qp.error(x)) if method == "plain" else tidy(qp, x)
+    x, error = (x, qp.error(x)) if method == "plain" else tidy(qp, x, tol)
     path[-1] = x
     if error <= tol and status != "unbounded":
         status = "optimal"
@@ -117,7 +117,7 @@ def solve_qp(
     return Run(qp, method, x, status, count, error, np.array(path) if history else None)
 
 
-def tidy(qp: QP, x: Array) -> tuple[Array, float]:
+def tidy(qp: QP, x: Array, tol: float) -> tuple[Array, float]:
     """Put what is a rounding error from a bound on it, if harmless. Return x and its error."""
     if not qp.balanced(x):
         x = qp.on_face(x, x == qp.lower, x == qp.upper)
@@ -126,7 +126,8 @@ def tidy(qp: QP, x: Array) -> tuple[Array, float]:
     if (at_lower | at_upper)[qp.free(x)].any():
         tidied = qp.on_face(x, at_lower, at_upper)
         new_error = qp.error(tidied)
-        if new_error <= max(error, 1e-10) < np.inf:
+        noise = min(100 * qp.rounding(x).max(), tol)
+        if new_error <= max(error, noise, 1e-10) < np.inf:
             return tidied, new_error
     return x, error
 
@@ -137,3 +138,11 @@ def positive(value: object, name: str, or_zero: bool = False) -> float:
     if number < 0 or (number == 0 and not or_zero):
         raise LecturekitError(f"{name} must be positive{' or zero' * or_zero}, not {number:g}.")
     return number
+
+
+def whole(value: object, name: str, or_zero: bool = False) -> int:
+    """The value as a positive whole number, or an error that names the argument."""
+    number = positive(value, name, or_zero)
+    if number % 1:
+        raise LecturekitError(f"{name} must be a whole number, not {value}.")
+    return int(number)

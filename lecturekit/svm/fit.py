@@ -11,7 +11,7 @@ from lecturekit.errors import LecturekitError
 from lecturekit.qp import solve_qp
 from lecturekit.qp.matrices import Array, Factored, on_one_thread, thin_factor
 from lecturekit.qp.progress import with_progress
-from lecturekit.qp.solve import METHODS, positive, tidy
+from lecturekit.qp.solve import METHODS, tidy, whole
 from lecturekit.svm.dual import SVMDual, svm_dual
 from lecturekit.svm.kernel_rows import KernelRows
 from lecturekit.svm.primal_newton import primal_newton
@@ -41,7 +41,7 @@ def fit_svm(
     choices = ["auto", *METHODS, "primal_newton"]
     if method not in choices:
         raise LecturekitError(f"There is no method {method!r}; choose from {', '.join(choices)}.")
-    max_iter = int(positive(max_iter, "max_iter"))
+    max_iter = whole(max_iter, "max_iter")
     dual = svm_dual(X, y, C, kernel, degree=degree, gamma=gamma, coef0=coef0)
     plan = suitable_methods(dual, max_iter) if method == "auto" else [(method, max_iter)]
     # These two end quickly on an unbounded dual, so they go before the search for an overlap.
@@ -88,7 +88,7 @@ def solve(dual: SVMDual, method: str, max_iter: int) -> tuple[Array, Array | Non
     shown = with_progress(steps, lambda step: f"{np.count_nonzero(step[0]):,} support vectors")
     count, (alpha, w) = deque(enumerate(shown, 1), maxlen=1)[0]
     if alpha[alpha > 0].min(initial=np.inf) < 1e-10 * alpha.max():
-        alpha = tidy(dual, alpha)[0]
+        alpha = tidy(dual, alpha, GAP / 2)[0]
     return alpha, w if dual.kernel.lift else None, count
 
 
@@ -96,20 +96,30 @@ def refinements(dual: SVMDual, alpha: Array, w: Array | None, method: str) -> It
     """The rule for α, then versions of it that differ only in how rounding errors fall."""
     rule = make_rule(dual, alpha, method, w)
     if (dual.C or 0) < 1e6 * rule.dual_value:  # or else the last digit of a margin decides the gap
+        if len(alpha) <= CLASSROOM and dual.rounding(alpha).max() > 1e-11:
+            yield make_rule(dual, alpha, method, mended(dual, alpha, w))
         yield rule
-    if isinstance(dual.matrix, Factored):
-        # On unscaled data Σαᵢyᵢxᵢ cancels badly, so put the free points back on their margin.
-        Z, free = dual.matrix.Z, dual.free(alpha)
-        w = alpha @ Z if w is None else w
-        A = np.column_stack([Z[free], dual.y[free]])
-        A[:, -1] *= np.sqrt(dual.matrix.diagonal.max()) or 1  # the column for b, in the units of X
-        mended = w + np.linalg.lstsq(A, 1 - Z[free] @ w)[0][:-1]
-        if np.linalg.norm(mended - w) <= 1e-9 * (np.sqrt(dual.matrix.diagonal) @ alpha):
-            w = mended
+    w = mended(dual, alpha, w)
     # A huge C magnifies any slack that is mere rounding, so push those points just outside.
     for stretch in (1 + 1e-9, 1 + 2e-7):
         stretched = alpha * stretch if alpha.max() * stretch <= dual.upper[0] else alpha
         yield make_rule(dual, stretched, method, None if w is None else w * stretch)
+
+
+def mended(dual: SVMDual, alpha: Array, w: Array | None) -> Array | None:
+    """On unscaled data Σαᵢyᵢxᵢ cancels badly, so put the free points back on their margin."""
+    if not isinstance(dual.matrix, Factored):
+        return w
+    Z, free = dual.matrix.Z, dual.free(alpha)
+    w = alpha @ Z if w is None else w
+    A = np.column_stack([Z[free], dual.y[free]])
+    A[:, -1] *= np.sqrt(dual.matrix.diagonal.max()) or 1  # the column for b, in the units of X
+    short = 1 - Z[free] @ w
+    # Take b out first. With few free points, least squares would move a share of it into w.
+    short -= dual.y[free] * (dual.y[free] @ short) / max(len(free), 1)
+    change = np.linalg.lstsq(A, short)[0][:-1]
+    is_rounding = np.linalg.norm(change) <= 1e-9 * (np.sqrt(dual.matrix.diagonal) @ alpha)
+    return w + change if is_rounding else w
 
 
 def resolved(dual: SVMDual, alpha: Array) -> bool:

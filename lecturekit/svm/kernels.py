@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations_with_replacement
 from math import comb, factorial, prod
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 from lecturekit.errors import LecturekitError
 from lecturekit.qp.matrices import MOST_NUMBERS, Array
 from lecturekit.qp.problem import is_semidefinite, numbers
-from lecturekit.qp.solve import positive
+from lecturekit.qp.solve import positive, whole
 
 MOST_MONOMIALS = 300
 BLOCK_NUMBERS = 16_000  # kernel values computed at once: few enough to stay in the CPU's cache
@@ -100,9 +101,7 @@ def make_kernel(kernel: Any, X: Array, degree: int, gamma: float | str, coef0: f
     gamma = positive(gamma, "gamma")
     if kernel == "rbf":
         return RBF(gamma)
-    if positive(degree, "degree") % 1:
-        raise LecturekitError(f"degree must be a whole number, not {degree}.")
-    poly = Polynomial(int(degree), gamma, float(numbers(coef0, "coef0", ())))
+    poly = Polynomial(whole(degree, "degree"), gamma, float(numbers(coef0, "coef0", ())))
     if poly.degree * np.log10(gamma * (X * X).sum(axis=1).max() + abs(poly.coef0) + 1) > 100:
         raise LecturekitError(
             "The polynomial kernel overflows. Standardise X, or lower the degree."
@@ -142,31 +141,34 @@ class Polynomial:
         return np.array(features).T
 
 
+def of_tables(function: Callable[..., Any], A: Array, B: Array) -> Array:
+    """The kernel matrix, from a function that computes it whole."""
+    return numbers(function(A, B), "The kernel's result")
+
+
+def of_points(function: Callable[..., Any], A: Array, B: Array) -> Array:
+    """The kernel matrix, from a function that gives one number, perhaps inside an array."""
+    return numbers([[np.squeeze(function(x, z)) for z in B] for x in A], "The kernel's result")
+
+
 def checked(function: Callable[..., Any], X: Array) -> Function:
     """A user's kernel, of two tables of points or of two points, tried on a sample of X."""
-
-    def of_tables(A: Array, B: Array) -> Array:
-        return numbers(function(A, B), "The kernel's result")
-
-    def of_points(A: Array, B: Array) -> Array:
-        return numbers([[function(x, z) for z in B] for x in A], "The kernel's result")
-
     sample = X[np.linspace(0, len(X) - 1, min(len(X), 300)).astype(int)]
     A, B = (
         sample[np.arange(X.shape[1] + 1) % len(sample)],
         sample[[0, -1, 0] if X.shape[1] == 1 else [0]],
     )
-    faults = []
-    for kernel in (of_tables, of_points):
+    for kernel in (partial(of_tables, function), partial(of_points, function)):
         try:
             if kernel(A, B).shape == (len(A), len(B)):
                 break
+            fault = "returned several numbers."
         except (TypeError, ValueError, IndexError) as error:
-            faults.append(f" It failed with: {error}")
+            fault = f"failed with: {error}"
     else:
         raise LecturekitError(
             "A kernel must take two points and return a number, or take two tables of points and "
-            "return a matrix with a row for each point of the first." + "".join(faults[-1:])
+            f"return a matrix with a row for each point of the first. On two points it {fault}"
         )
     K = kernel(sample, sample)
     if np.abs(K - K.T).max() > 1e-6 * np.abs(K).max():

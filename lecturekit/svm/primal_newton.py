@@ -50,12 +50,15 @@ def least_squares_start(A: Array, sigma: float, C: float) -> tuple[Array, Array]
 def rounds(points: Points, z: Array, guess: Array, alpha: Array, sigma: float) -> Steps:
     """Pairs (α, z), until α stops moving. A rough z will do while the band is narrowing."""
     band, narrowest, spare = np.arange(0), np.inf, 8 * len(z) + 100
-    rough, exact = True, False
+    rough, exact, failures = True, False, 0
     for _ in range(60):
         if not exact:
-            z, guess = points.minimise(z, guess, sigma, rough)
+            z, guess, failed = points.minimise(z, guess, sigma, rough)
+            failures += failed
         previous, alpha = alpha, clip(guess, points.C)
         yield alpha, z
+        if failures > 1:  # Newton's steps are lost in rounding, and a stiffer σ is worse
+            return
         if not (rough or exact) and np.abs(alpha - previous).max() <= 1e-10 * sigma:
             return  # only a full minimisation removes the rounding errors of a leap in σ
         old_band, band = band, (alpha == guess).nonzero()[0]

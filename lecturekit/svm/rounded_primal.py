@@ -32,8 +32,13 @@ class Points:
         gradient[-1] = -pull[-1]
         return gradient
 
-    def minimise(self, z: Array, guess: Array, sigma: float, rough: bool) -> tuple[Array, Array]:
-        """The best z, and the guesses there. A step that leaves the band as it was is exact."""
+    def minimise(
+        self, z: Array, guess: Array, sigma: float, rough: bool
+    ) -> tuple[Array, Array, bool]:
+        """The best z, the guesses there, and whether the steps ran out first.
+
+        A step that leaves the band as it was is exact.
+        """
         A, C = self.A, self.C
         for _ in range(50 + 10 * len(z)):
             alpha = clip(guess, C)
@@ -44,14 +49,14 @@ class Points:
             new = guess - fall
             past_0, past_C = crossings(guess, new, C)
             if slope >= 0 or len(past_0) + len(past_C) <= rough * tolerated(len(band), len(z)):
-                return z + dz, new
+                return z + dz, new, False
             # Along dz the curvature jumps wherever a guess enters or leaves the band.
             f0, fC, inside = fall[past_0], fall[past_C], fall[band]
             kinks = np.concatenate([guess[past_0] / f0, (guess[past_C] - C) / fC])
             rates, of_w = np.concatenate([-f0, fC]), sigma * dz[:-1].dot(dz[:-1])
             t = lowest_point(sigma * slope, of_w, inside.dot(inside), kinks, rates * abs(rates))
             z, guess = z + t * dz, guess - t * fall
-        return z, guess
+        return z, guess, True
 
 
 def lowest_point(slope: float, own: float, bend: float, kinks: Array, jumps: Array) -> float:

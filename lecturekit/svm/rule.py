@@ -34,7 +34,7 @@ def make_rule(
         total = alpha @ Z
         w = total if w is None else w
         scores = y * (Z @ w)
-        if np.abs(scores).max() < min(1e-9, 1e-14 * dual.matrix.diagonal @ alpha):
+        if np.abs(scores).max() < min(1e-7, 1e-14 * dual.matrix.diagonal @ alpha):
             w, scores = np.zeros(len(w)), np.zeros(len(y))  # the terms of w cancel
         w_squared = float(w @ w)
         dual_value = float(alpha.sum() - total @ total / 2)

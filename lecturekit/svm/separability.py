@@ -45,7 +45,9 @@ def check_separable(dual: SVMDual) -> None:
         means.append(
             typeset.total((weights[i], f"X[{i}]") for i in rows[:6]) + " + …" * (len(rows) > 6)
         )
-    where = "" if dual.kernel.name == "linear" else " in the kernel's feature space"
+    where = (
+        "" if dual.kernel.name == "linear" else " in the kernel's feature space, to within rounding"
+    )
     raise NotSeparableError(
         f"No hyperplane separates the classes{where}: their convex hulls meet, where "
         f"{means[0]} = {means[1]}. So the hard-margin dual is unbounded. Set C for a soft margin, "
@@ -57,7 +59,10 @@ def check_separable(dual: SVMDual) -> None:
 def exact_features(dual: SVMDual) -> Array | None:
     """The points in feature space, unless rounding blurs how many dimensions they span."""
     if dual.kernel.lift:
-        return dual.kernel.lift(dual.X)
+        # The powers of large numbers are nearly dependent. With coef0 the features span every
+        # polynomial of the degree, so moving the points to the origin changes no overlap.
+        movable = getattr(dual.kernel.function, "coef0", 0) > 0
+        return dual.kernel.lift(dual.X - movable * dual.X.mean(axis=0))
     Z = None if dual.kernel.name == "rbf" else thin_factor(dual.matrix)  # RBF separates anything
     if Z is None:
         return None
