@@ -96,7 +96,8 @@ def refinements(dual: SVMDual, alpha: Array, w: Array | None, method: str) -> It
     """The rule for α, then versions of it that differ only in how rounding errors fall."""
     rule = make_rule(dual, alpha, method, w)
     if (dual.C or 0) < 1e6 * rule.dual_value:  # or else the last digit of a margin decides the gap
-        if len(alpha) <= CLASSROOM and dual.rounding(alpha).max() > 1e-11:
+        # A small problem should match its exact values, which takes more than a closed gap.
+        if dual.kernel.lift and len(alpha) <= CLASSROOM and dual.rounding(alpha).max() > 1e-11:
             yield make_rule(dual, alpha, method, mended(dual, alpha, w))
         yield rule
     w = mended(dual, alpha, w)

@@ -67,16 +67,12 @@ def read_points(X: Any, columns: list[Any] | None = None) -> Array:
 def read_new_points(X: Any, width: int, columns: list[Any] | None) -> Array:
     """Points to classify. A frame's columns are matched by name; a flat list may be one point."""
     given = column_names(X)
-    is_row = given is None and columns and hasattr(X, "keys") and _named_row(set(X.keys()), columns)
-    if is_row:
-        given = list(X.keys())
-    if given and columns and (is_row or given != columns):
-        absent = [name for name in columns if name not in given]
-        if absent:
-            raise LecturekitError(
-                f"X lacks the column {absent[0]!r}, which the rule was fitted on."
-            )
-        X, given = [[X[name] for name in columns]] if is_row else X[columns], columns
+    if given is None and columns and hasattr(X, "keys") and _named_row(set(X.keys()), columns):
+        _require(columns, list(X.keys()))
+        X, given = [[X[name] for name in columns]], columns
+    elif given and columns and given != columns:
+        _require(columns, given)
+        X, given = X[columns], columns
     points = read_points(X if np.iterable(X) else [X], given)
     if points.ndim == 1:
         points = points[:, None] if width == 1 else points.reshape(-1, len(points) or width)
@@ -85,6 +81,12 @@ def read_new_points(X: Any, width: int, columns: list[Any] | None) -> Array:
             f"The rule was fitted on {width} features, but X has {points.shape[1]}."
         )
     return points
+
+
+def _require(columns: list[Any], given: list[Any]) -> None:
+    for name in columns:
+        if name not in given:
+            raise LecturekitError(f"X lacks the column {name!r}, which the rule was fitted on.")
 
 
 def _named_row(keys: set[Any], columns: list[Any]) -> bool:

@@ -6,6 +6,7 @@ from lecturekit.errors import LecturekitError
 from lecturekit.qp import typeset
 from lecturekit.qp.matrices import Array, thin_factor
 from lecturekit.svm.dual import SVMDual
+from lecturekit.svm.kernels import Polynomial
 
 
 class NotSeparableError(LecturekitError):
@@ -61,8 +62,8 @@ def exact_features(dual: SVMDual) -> Array | None:
     if dual.kernel.lift:
         # The powers of large numbers are nearly dependent. With coef0 the features span every
         # polynomial of the degree, so moving the points to the origin changes no overlap.
-        movable = getattr(dual.kernel.function, "coef0", 0) > 0
-        return dual.kernel.lift(dual.X - movable * dual.X.mean(axis=0))
+        movable = isinstance(function := dual.kernel.function, Polynomial) and function.coef0 > 0
+        return dual.kernel.lift(dual.X - dual.X.mean(axis=0) if movable else dual.X)
     Z = None if dual.kernel.name == "rbf" else thin_factor(dual.matrix)  # RBF separates anything
     if Z is None:
         return None
